@@ -9,13 +9,7 @@ async function profileOf(
   options: BenchOptions,
   [warmUp, ...requests]: object[],
 ): Promise<Figure[]> {
-  // One op at a time, or the times of ops that run side by side would overlap.
-  const ours = Contestant.ours(
-    'profile',
-    options,
-    { model: options.model },
-    { TF_NUM_INTEROP_THREADS: '-1' },
-  );
+  const ours = Contestant.ours('profile', options, { model: options.model });
   const answers = await alternate<'ours', Record<string, number>>({ ours }, requests.length, (_, round) =>
     round === 'warm-up' ? warmUp : requests[round],
   );

@@ -95,10 +95,12 @@ export function encodeSavedModel(nodes: readonly NodeDefinition[]): Uint8Array {
 
 /**
  * A `ConfigProto` that runs graphs as they are written. TensorFlow's graph optimizer takes a second for each program,
- * finds nothing to gain in these, and may reorder sums.
+ * finds nothing to gain in these, and may reorder sums. On the CPU the ops are started by the calling thread, so
+ * that their kernels are freed with it; each op still uses all cores.
  */
 export function encodeSessionConfig(): Uint8Array {
   const writer = protobuf.Writer.create();
+  number(writer, 5).int32(-1); // inter_op_parallelism_threads
   message(writer, 10, () => {
     message(writer, 3, () => number(writer, 3).int32(-1)); // optimizer_options.opt_level = L0
     message(writer, 10, () => number(writer, 19).bool(true)); // rewrite_options.disable_meta_optimizer

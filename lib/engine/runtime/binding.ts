@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 import { messageOf, UnavailableError } from '../../system/errors.ts';
-import { gpuNames } from './gpus.ts';
+import { listGpus } from './gpus.ts';
 import { installRuntime, runtimeFolder } from './install.ts';
 
 /** The native half of `@tensorflow/tfjs-node-gpu`. Tensors and sessions are known by their ids. */
@@ -28,7 +28,7 @@ export type DeviceChoice = 'auto' | 'cpu' | 'gpu';
 let loaded: Promise<Runtime> | undefined;
 
 async function load(choice: DeviceChoice, report: (message: string) => void): Promise<Runtime> {
-  const [gpu] = choice === 'cpu' ? [] : await gpuNames();
+  const gpu = choice === 'cpu' ? undefined : (await listGpus())[0]?.name;
   if (choice === 'gpu' && !gpu) {
     throw new UnavailableError(
       'a GPU was asked for, but nvidia-smi shows none; check the driver and CUDA_VISIBLE_DEVICES',

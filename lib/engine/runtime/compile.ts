@@ -63,7 +63,10 @@ export async function compileBinding(scratch: string, folder: string): Promise<v
         ]
       : ['-l:libtensorflow_cc.so.2', '-l:libtensorflow_framework.so.2', '-Wl,-rpath,$ORIGIN'];
   const objects = ['session-hooks.o', 'tfjs_backend.o', 'tfjs_binding.o'];
-  await compiler.run(['-shared', ...objects, `-L${libraries}`, ...link, '-o', join(folder, BINDING_FILE)], {
-    cwd: scratch,
-  });
+  await compiler.run(
+    ['-shared', '-pthread', ...objects, `-L${libraries}`, ...link, '-o', join(folder, BINDING_FILE)],
+    {
+      cwd: scratch,
+    },
+  );
 }

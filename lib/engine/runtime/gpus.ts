@@ -39,7 +39,3 @@ export async function listGpus(): Promise<Gpu[]> {
     );
   });
 }
-
-export async function gpuNames(): Promise<string[]> {
-  return (await listGpus()).map(({ name }) => name);
-}

@@ -1,9 +1,10 @@
 // The binding of tfjs-node-gpu is compiled unchanged, with two of its calls into TensorFlow redirected here.
-// It offers no way to configure a session or to trace one.
+// It offers no way to configure a session, to trace one or to choose its thread.
 #include <cstdlib>
 #include <fstream>
 #include <iterator>
 #include <string>
+#include <thread>
 
 #include "tensorflow/c/c_api.h"
 
@@ -28,8 +29,12 @@ void RunTracedSession(TF_Session *session, const TF_Buffer *run_options, const T
   const char *path = std::getenv("VERBALAB_TRACE_FILE");
   const TF_Buffer software_trace = {"\x08\x01", 2, nullptr};
   if (path) metadata = TF_NewBuffer();
-  TF_SessionRun(session, path ? &software_trace : run_options, inputs, input_values, input_count, outputs,
-                output_values, output_count, targets, target_count, metadata, status);
+  // A thread keeps a oneDNN kernel of 0.6 MB for each of the last 1,024 shapes that it met, and nearly every batch
+  // has new shapes. Only the thread's end frees them.
+  std::thread([&] {
+    TF_SessionRun(session, path ? &software_trace : run_options, inputs, input_values, input_count, outputs,
+                  output_values, output_count, targets, target_count, metadata, status);
+  }).join();
   if (!path) return;
   std::ofstream(path, std::ios::binary).write(static_cast<const char *>(metadata->data), metadata->length);
   TF_DeleteBuffer(metadata);

@@ -4,6 +4,7 @@ import type { Graph, Tensor } from './graph.ts';
 import { Grid, type Heads } from './grid.ts';
 import * as op from './ops.ts';
 import { HIDDEN } from './packing.ts';
+import { movedPlaces, RowSelection } from './row-selection.ts';
 import { type Feeds, integers, type Session, type Values } from './session.ts';
 import type { TargetView } from './view.ts';
 import { Variable } from './variable.ts';
@@ -12,6 +13,10 @@ import { Variable } from './variable.ts';
 const GROWTH = 8;
 
 type KeysAndValues = readonly [keys: Variable, values: Variable];
+
+function attend(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor, scale: number): Tensor {
+  return op.batchMatMul(attentionWeights(queries, keys, bias, scale), values);
+}
 
 /**
  * One new token of each hypothesis. The keys and values of earlier tokens and of the sources stay on the device.
@@ -26,17 +31,11 @@ export class CachedView implements TargetView {
   private readonly sourceCache: KeysAndValues[]; // [sources, heads, source length, head width]
   private readonly sourceGrid: Grid;
   private readonly inputs: Record<
-    | 'cacheShape'
-    | 'mask'
-    | 'distances'
-    | 'newRows'
-    | 'sourceMask'
-    | 'queryShape'
-    | 'movedRows'
-    | 'keptSources',
+    'cacheShape' | 'mask' | 'distances' | 'newRows' | 'sourceMask' | 'queryShape' | 'movedRows',
     Tensor
   >;
-  private readonly programs: Record<'start' | 'moveTargets' | 'keepSources', Tensor>;
+  private readonly programs: Record<'start' | 'copyTargets' | 'clear', Tensor>;
+  private readonly selections: Record<'targets' | 'sources', RowSelection>;
   private layer = 0;
 
   private position = 0;
@@ -62,7 +61,6 @@ export class CachedView implements TargetView {
       sourceMask: graph.input('float32', [-1, 1, 1, -1]),
       queryShape: graph.input('int32', [4]),
       movedRows: graph.input('int32', [-1, heads.count, -1]),
-      keptSources: graph.input('int32', [-1]),
     });
     const cache = (): Variable => new Variable(graph, [-1, heads.count, -1, heads.width]);
     this.targetCache = memory.map(() => [cache(), cache()]);
@@ -75,12 +73,16 @@ export class CachedView implements TargetView {
           part.assign(this.sourceGrid.spread(memory[index >> 1]!, index % 2, 2)),
         ),
       ]),
-      moveTargets: graph.done(
+      copyTargets: graph.done(
         targets.map((part) =>
           part.assign(op.gather(op.reshape(part.value, [-1, heads.width]), inputs.movedRows)),
         ),
       ),
-      keepSources: graph.done(sources.map((part) => part.assign(op.gather(part.value, inputs.keptSources)))),
+      clear: graph.done([...targets, ...sources].map((part) => part.assign(op.fill(inputs.cacheShape, 0)))),
+    };
+    this.selections = {
+      targets: new RowSelection(graph, targets),
+      sources: new RowSelection(graph, sources),
     };
   }
 
@@ -96,18 +98,15 @@ export class CachedView implements TargetView {
       const [all, added] = [op.reshape(value, [-1, width]), op.reshape(part(index + 1), [-1, width])];
       return op.reshape(op.overwriteRows(all, this.inputs.newRows, added), this.inputs.cacheShape);
     });
-    const weights = attentionWeights(op.reshape(part(0), [-1, count, 1, width]), keys!, bias, scale);
-    return op.reshape(op.batchMatMul(weights, values!), [-1, count * width]);
+    const queries = op.reshape(part(0), [-1, count, 1, width]);
+    return op.reshape(attend(queries, keys!, values!, bias, scale), [-1, count * width]);
   }
 
   crossAttention(queries: Tensor, layer: number, { scale }: AttentionSettings): Tensor {
     const [keys, values] = this.sourceCache[layer]!;
     // [sources, heads, hypotheses of each, head width], so that a source's keys are stored and read once
     const grouped = op.transpose(op.reshape(queries, this.inputs.queryShape), [0, 2, 1, 3]);
-    const attended = op.batchMatMul(
-      attentionWeights(grouped, keys.value, this.inputs.sourceMask, scale),
-      values.value,
-    );
+    const attended = attend(grouped, keys.value, values.value, this.inputs.sourceMask, scale);
     return op.reshape(op.transpose(attended, [0, 2, 1, 3]), [-1, this.heads.count * this.heads.width]);
   }
 
@@ -123,34 +122,19 @@ export class CachedView implements TargetView {
     session.run([...encoderFeeds, ...grid, this.cacheShapeFeed()], [this.programs.start]);
   }
 
-  /** True when the next step copies the cache anyway, so that dropping hypotheses costs little more. */
-  get isFull(): boolean {
-    return this.position === this.capacity;
-  }
-
-  /** Continues from the hypotheses `parents`, which belong to the sources `sources`. */
-  rearrange(session: Session, parents: readonly number[], sources?: readonly number[]): void {
-    const { count } = this.heads;
-    const capacity = this.capacity + (this.isFull ? GROWTH : 0);
-    const rows = new Int32Array(parents.length * count * capacity);
-    let cell = 0;
-    for (const parent of parents) {
-      for (let head = 0; head < count; head++) {
-        const first = (parent * count + head) * this.capacity;
-        for (let at = 0; at < capacity; at++) rows[cell++] = first + Math.min(at, this.capacity - 1);
-      }
-    }
-    session.run(
-      [[this.inputs.movedRows, integers(rows, [parents.length, count, capacity])]],
-      [this.programs.moveTargets],
-    );
+  /** Continues from the hypotheses `parents`, which belong to the sources `sources`. Cheap where few change place. */
+  rearrange(session: Session, parents: readonly number[], sources: readonly number[]): void {
+    // A row that moves in place is copied twice.
+    const fewMove = parents.length <= this.hypotheses && 2 * movedPlaces(parents).length <= parents.length;
+    const capacity = this.capacity + (this.position === this.capacity ? GROWTH : 0);
+    if (fewMove && capacity === this.capacity) this.selections.targets.run(session, parents, this.hypotheses);
+    else this.copyTargets(session, parents, capacity);
     [this.capacity, this.hypotheses] = [capacity, parents.length];
-    if (!sources || sources.length === this.sourceLengths.length) return;
-    session.run([[this.inputs.keptSources, integers(sources)]], [this.programs.keepSources]);
+    this.selections.sources.run(session, sources, this.sourceLengths.length);
     this.sourceLengths = sources.map((source) => this.sourceLengths[source]!);
   }
 
-  /** Appends a token to each hypothesis. The cache must not be full. */
+  /** Appends a token to each hypothesis. `rearrange` makes room for the next. */
   step(session: Session, ids: readonly number[], feeds: Feeds, fetches: readonly Tensor[]): Values[] {
     const { inputs, capacity, sourceLength, sourceLengths } = this;
     const { count, width } = this.heads;
@@ -183,7 +167,24 @@ export class CachedView implements TargetView {
 
   /** Gives the cache's memory back. */
   clear(session: Session): void {
-    this.rearrange(session, [], []);
+    this.hypotheses = 0;
+    session.run([this.cacheShapeFeed()], [this.programs.clear]);
+  }
+
+  private copyTargets(session: Session, parents: readonly number[], capacity: number): void {
+    const { count } = this.heads;
+    const rows = new Int32Array(parents.length * count * capacity);
+    let cell = 0;
+    for (const parent of parents) {
+      for (let head = 0; head < count; head++) {
+        const first = (parent * count + head) * this.capacity;
+        for (let at = 0; at < capacity; at++) rows[cell++] = first + Math.min(at, this.capacity - 1);
+      }
+    }
+    session.run(
+      [[this.inputs.movedRows, integers(rows, [parents.length, count, capacity])]],
+      [this.programs.copyTargets],
+    );
   }
 
   private cacheShapeFeed(): [Tensor, ReturnType<typeof integers>] {

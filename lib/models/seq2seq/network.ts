@@ -13,8 +13,11 @@ import { OutputClasses } from './output-classes.ts';
 import type { Generated } from './search.ts';
 import { DecodingPrograms } from './stepper.ts';
 
-/** A decoding batch is sized so that its cache stays near this while outputs are a little longer than their sources. */
-const CACHE_BYTES = 384 * 2 ** 20;
+/**
+ * A decoding batch is sized so that its cache stays near this while outputs are a little longer than their sources.
+ * Each step reads all of the decoder's weights however few rows are left, so few large batches are the fastest.
+ */
+const CACHE_BYTES = 768 * 2 ** 20;
 
 export interface NetworkOptions {
   weights: Weights;

@@ -2,9 +2,7 @@ import type { SpecialTokens } from './architecture.ts';
 
 /** A decoder in the middle of a batch. It starts with one empty hypothesis for each source. */
 export interface Stepper {
-  /** True when `rearrange` must be called before the next step. */
-  readonly mustRearrange: boolean;
-  /** Goes on with copies of the hypotheses `parents`: equally many, in order, for each of `sources`. */
+  /** Called between steps. Goes on with the hypotheses `parents`: equally many, in order, for each of `sources`. */
   rearrange(parents: readonly number[], sources: readonly number[]): void;
   /** Appends a token to each hypothesis, and gives the best one to follow it. */
   best(ids: readonly number[]): number[];

@@ -49,9 +49,6 @@ export class DecodingPrograms {
     const toIds = (indices: Iterable<number>): number[] =>
       Array.from(indices, (index) => classes.idOf(index));
     return {
-      get mustRearrange() {
-        return cache.isFull;
-      },
       rearrange: (parents, kept) => cache.rearrange(session, parents, kept),
       best: (ids) => toIds(step(ids, 1, [this.best])[0]!),
       likeliest: (ids, count) => {

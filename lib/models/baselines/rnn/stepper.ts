@@ -63,7 +63,6 @@ export class RnnDecoding {
       return { ids: [...indices!], logProbabilities: logProbabilities! };
     };
     return {
-      mustRearrange: false,
       rearrange: (parents) => {
         const moved = new Float32Array(parents.length * hidden);
         parents.forEach((parent, row) =>

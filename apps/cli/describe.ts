@@ -1,6 +1,6 @@
-import type { DryRun, Experiment } from '../../lib/client/index.ts';
+import type { Curves, DryRun, Experiment } from '../../lib/client/index.ts';
 import { describeCounts, describeProgress, distinguishing, duration } from '../../lib/client/wording.ts';
-import { METRIC_NAMES } from '../../lib/metrics/types.ts';
+import { METRIC_NAMES, type Scores } from '../../lib/metrics/types.ts';
 import { columns } from './output.ts';
 
 export function describeDryRun({ name, cells, counts, secondsLeft, warnings }: DryRun): string {
@@ -30,14 +30,24 @@ export function describeExperiments(experiments: Experiment[]): string {
     id,
     ...names.map((name) => spec[name]),
     status,
-    ...METRIC_NAMES.map((metric) => scores?.[metric].score.toFixed(2)),
+    ...scoreRow(scores),
     error?.message.slice(0, 100) ?? waitingReason ?? (progress ? describeProgress(progress) : ''),
   ]);
   return columns([['id', ...names, 'status', ...METRIC_NAMES, ''], ...rows]);
 }
 
-export function describeExperiment(experiment: Experiment): string {
+function scoreRow(scores: Scores | null): (string | undefined)[] {
+  return METRIC_NAMES.map((metric) => scores?.[metric].score.toFixed(2));
+}
+
+function timeTaken({ startedAt, endedAt }: Experiment['attempts'][number]): string | null {
+  return endedAt && duration((Date.parse(endedAt) - Date.parse(startedAt)) / 1000);
+}
+
+export function describeExperiment(experiment: Experiment & { curves: Curves }): string {
   const { id, sweepId, status, error, spec, scores, diagnostics, attempts, provenance } = experiment;
+  const { subsets, training, curves, progress, waitingReason } = experiment;
+  const state = error?.message ?? waitingReason ?? (progress && describeProgress(progress));
   const { trainData, testData, ...versions } = provenance;
   const sections = {
     Scores:
@@ -48,18 +58,32 @@ export function describeExperiment(experiment: Experiment): string {
         name,
         share === null ? null : `${(100 * share).toFixed(1)}%`,
       ]),
+    Subsets: subsets && [
+      ['', 'rows', ...METRIC_NAMES],
+      ...Object.entries(subsets).map(([name, subset]) => [name, subset.rows, ...scoreRow(subset.scores)]),
+    ],
+    'Scores in training, under the standard protocol': curves.scores[0] && [
+      ['epoch', 'split', ...METRIC_NAMES],
+      ...curves.scores.map((point) => [point.epoch, point.split, ...scoreRow(point.scores)]),
+    ],
+    Training: training && [
+      ['examples', training.examples],
+      ['steps', training.steps],
+      ['seconds a step', training.secondsPerStep?.toPrecision(3)],
+    ],
     Settings: Object.entries(spec),
     Provenance: [...Object.entries(versions), ['trainData', trainData.train], ['testData', testData.test]],
     Attempts: attempts.map((attempt) => [
       attempt.number,
       attempt.status,
+      timeTaken(attempt),
       attempt.host,
       attempt.device,
       attempt.error?.message ?? '',
     ]),
   };
   return [
-    `${id} of ${sweepId}: ${status}${error ? `: ${error.message}` : ''}`,
+    `${id} of ${sweepId}: ${status}${state ? `: ${state}` : ''}`,
     ...Object.entries(sections).flatMap(([title, rows]) =>
       rows?.length ? `${title}\n${columns(rows).replace(/^/gm, '  ')}` : [],
     ),

@@ -54,6 +54,34 @@ it('list, show, table and compare print the scores', async () => {
   }
 });
 
+it('show gives the subsets, the curve and the time of a training', async () => {
+  const { experiments } = await site.run(copySweep({}, { epochs: 2, evalEvery: 1 }));
+  const { id, subsets, training } = experiments[0]!;
+  const [{ stdout }, { scores: curve }] = await Promise.all([
+    verbalab(`show ${id}`),
+    site.client.getCurves(id),
+  ]);
+  const lines = stdout.split('\n').map((line) => line.trim().replace(/ +/g, ' '));
+  const { rows, scores } = subsets!.unseenAnswers;
+  for (const start of [
+    `unseenAnswers ${rows} ${scores!.bleu.score.toFixed(2)}`,
+    `2 test ${curve[1]!.scores.bleu.score.toFixed(2)}`,
+    `steps ${training!.steps}`,
+  ])
+    expect(lines).toContainEqual(expect.stringContaining(start));
+  expect(lines.at(-2)).toMatch(/^1 succeeded \d+ s /);
+});
+
+it('a name stands for the newest sweep, but never picks one of several to delete', async () => {
+  const submit = (testLimit: number) => site.run({ ...copySweep({ testLimit }), name: 'twice' });
+  const [older, newer] = [await submit(3), await submit(4)];
+  const [shown, refused] = await Promise.all([json('show twice'), verbalab('delete twice')]);
+  expect(shown.id).toBe(newer.id);
+  expect([refused.code, refused.stderr]).toEqual([2, expect.stringContaining('2 sweeps are named "twice"')]);
+  await site.client.deleteSweep(newer.id);
+  expect(await json('delete twice')).toEqual({ id: older.id, deleted: true });
+});
+
 it('downloaded predictions score as stored, and upload again as a system', async () => {
   const [{ id, scores }] = sweep.experiments;
   await json(`predictions download ${id} out`);

@@ -67,7 +67,7 @@ test('set-up survives a kill, then two processes at once', { timeout: 400_000 },
   const both = await Promise.all([doctor(settings), doctor(settings)]);
   for (const { code, tensorflow } of both) {
     expect(tensorflow.detail).toMatch(
-      /^2\.22\.0 on cpu; a training step took the loss from 0\.693 to 0\.127/,
+      /^2\.22\.0 on cpu .+, \d+ threads?; a training step took the loss from 0\.693 to 0\.127/,
     );
     expect(code).toBe(0);
   }

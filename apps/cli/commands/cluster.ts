@@ -7,6 +7,7 @@ import { clientCommand, withClient, type ServerOptions } from '../connection.ts'
 import { openInput } from '../input.ts';
 import { columns, printEither } from '../output.ts';
 import { saveResponse } from '../save.ts';
+import { sweepIdOf } from '../sweep-names.ts';
 
 function describeWorkers(workers: Worker[]): string {
   const rows = workers.flatMap(({ id, host, draining, slots }) =>
@@ -55,11 +56,14 @@ export function registerArchive(program: Command): void {
     'archive export SWEEP sweep.verbalab.gz',
   )
     .option('--force', 'replace a file that exists')
-    .action(async (id: string, file: string, options: ServerOptions & { force?: boolean }) => {
+    .action(async (sweep: string, file: string, options: ServerOptions & { force?: boolean }) => {
       if (existsSync(file) && !options.force)
         throw new InvalidInputError(`${file} exists; name another file, or pass --force`);
-      await withClient(options, async (client) => saveResponse(await client.exportSweep(id), file));
-      printEither(options, { id, file }, () => `Wrote ${file}`);
+      await withClient(options, async (client) => {
+        const id = await sweepIdOf(client, sweep);
+        await saveResponse(await client.exportSweep(id), file);
+        printEither(options, { id, file }, () => `Wrote ${file}`);
+      });
     });
 
   clientCommand(

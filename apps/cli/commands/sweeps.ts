@@ -13,6 +13,7 @@ import { describeExperiment, describeExperiments } from '../describe.ts';
 import { interruption } from '../exit.ts';
 import { columns, printEither } from '../output.ts';
 import { seeThrough } from '../report.ts';
+import { sweepIdOf } from '../sweep-names.ts';
 
 function describeSweeps(sweeps: SweepSummary[]): string {
   if (sweeps.length === 0) return 'No sweeps.';
@@ -38,21 +39,27 @@ function describeSweep(sweep: SweepState): string {
 
 async function list(
   client: Client,
-  sweepId: string | undefined,
+  sweep: string | undefined,
   options: ServerOptions & { status?: Status },
 ): Promise<void> {
   const { status } = options;
-  if (!sweepId)
+  if (!sweep)
     return printEither(
       options,
       await allItems((page) => client.listSweeps({ ...page, status })),
       describeSweeps,
     );
+  const sweepId = await sweepIdOf(client, sweep);
   printEither(
     options,
     await allItems((page) => client.listExperiments(sweepId, { ...page, status })),
     describeExperiments,
   );
+}
+
+async function showExperiment(client: Client, id: string, options: ServerOptions): Promise<void> {
+  const [experiment, curves] = await Promise.all([client.getExperiment(id), client.getCurves(id)]);
+  printEither(options, { ...experiment, curves }, describeExperiment);
 }
 
 export function registerSweeps(program: Command): void {
@@ -75,8 +82,8 @@ export function registerSweeps(program: Command): void {
     'show EXPERIMENT --json',
   ).action((id: string, options: ServerOptions) =>
     withClient(options, async (client) => {
-      if (id.startsWith('ex_')) printEither(options, await client.getExperiment(id), describeExperiment);
-      else printEither(options, await client.getSweep(id), describeSweep);
+      if (id.startsWith('ex_')) await showExperiment(client, id, options);
+      else printEither(options, await client.getSweep(await sweepIdOf(client, id)), describeSweep);
     }),
   );
 
@@ -87,7 +94,7 @@ export function registerSweeps(program: Command): void {
     'watch SWEEP && echo succeeded',
   ).action((id: string, options: ServerOptions) =>
     withClient(options, async (client) =>
-      seeThrough(client, await client.getSweep(id), options, interruption()),
+      seeThrough(client, await client.getSweep(await sweepIdOf(client, id)), options, interruption()),
     ),
   );
 
@@ -97,7 +104,13 @@ export function registerSweeps(program: Command): void {
     'cancel the unfinished experiments of a sweep',
     'cancel SWEEP',
   ).action((id: string, options: ServerOptions) =>
-    withClient(options, async (client) => printEither(options, await client.cancelSweep(id), describeSweep)),
+    withClient(options, async (client) =>
+      printEither(
+        options,
+        await client.cancelSweep(await sweepIdOf(client, id, { changes: true })),
+        describeSweep,
+      ),
+    ),
   );
 
   clientCommand(
@@ -106,7 +119,13 @@ export function registerSweeps(program: Command): void {
     'queue its failed and cancelled experiments again',
     'retry SWEEP && verbalab watch SWEEP',
   ).action((id: string, options: ServerOptions) =>
-    withClient(options, async (client) => printEither(options, await client.retrySweep(id), describeSweep)),
+    withClient(options, async (client) =>
+      printEither(
+        options,
+        await client.retrySweep(await sweepIdOf(client, id, { changes: true })),
+        describeSweep,
+      ),
+    ),
   );
 
   clientCommand(
@@ -114,8 +133,11 @@ export function registerSweeps(program: Command): void {
     'delete <sweep>',
     'delete a sweep, and the results and weights that no other uses',
     'delete SWEEP',
-  ).action(async (id: string, options: ServerOptions) => {
-    await withClient(options, (client) => client.deleteSweep(id));
-    printEither(options, { id, deleted: true }, () => `Deleted ${id}`);
-  });
+  ).action((sweep: string, options: ServerOptions) =>
+    withClient(options, async (client) => {
+      const id = await sweepIdOf(client, sweep, { changes: true });
+      await client.deleteSweep(id);
+      printEither(options, { id, deleted: true }, () => `Deleted ${id}`);
+    }),
+  );
 }

@@ -14,6 +14,7 @@ import { clientCommand, withClient, type ServerOptions } from '../connection.ts'
 import { wholeNumber } from '../input.ts';
 import { printEither } from '../output.ts';
 import { completeTable, suitableTables, tablesAsText } from '../report.ts';
+import { sweepIdOf } from '../sweep-names.ts';
 
 type TableOptions = ServerOptions & TableQuery & { format: TableFormat };
 
@@ -70,8 +71,10 @@ export function registerTables(program: Command): void {
   )
     .addArgument(new Argument('[name]', 'the table').choices(TABLE_NAMES))
     .addOption(new Option('--format <format>', 'the format').choices(TABLE_FORMATS).default('text'))
-    .action((id: string, name: TableName | undefined, options: TableOptions) =>
-      withClient(options, (client) => printTable(client, id, name, options)),
+    .action((sweep: string, name: TableName | undefined, options: TableOptions) =>
+      withClient(options, async (client) =>
+        printTable(client, await sweepIdOf(client, sweep), name, options),
+      ),
     );
   for (const [name, help] of Object.entries(TABLE_OPTIONS)) table.option(`--${name} <value>`, help);
 

@@ -1,4 +1,5 @@
 import { createRequire } from 'node:module';
+import { availableParallelism, cpus } from 'node:os';
 import { messageOf, UnavailableError } from '../../system/errors.ts';
 import { listGpus } from './gpus.ts';
 import { installRuntime, runtimeFolder } from './install.ts';
@@ -18,7 +19,7 @@ export interface Binding {
 
 export interface Runtime {
   binding: Binding;
-  /** `cpu`, or `cuda` and the card's name. */
+  /** `cpu` or `cuda`, and then what else a run's last bits depend on. */
   device: string;
   folder: string;
 }
@@ -26,6 +27,11 @@ export interface Runtime {
 export type DeviceChoice = 'auto' | 'cpu' | 'gpu';
 
 let loaded: Promise<Runtime> | undefined;
+
+function describeCpu(): string {
+  const threads = Number(process.env.TF_NUM_INTRAOP_THREADS) || availableParallelism();
+  return `cpu ${cpus()[0]?.model.trim() ?? process.arch}, ${threads} ${threads === 1 ? 'thread' : 'threads'}`;
+}
 
 async function load(choice: DeviceChoice, report: (message: string) => void): Promise<Runtime> {
   const gpu = choice === 'cpu' ? undefined : (await listGpus())[0]?.name;
@@ -52,7 +58,7 @@ async function load(choice: DeviceChoice, report: (message: string) => void): Pr
         'TF_CPP_MIN_LOG_LEVEL=0 shows its reason, and an empty CUDA_VISIBLE_DEVICES chooses the CPU',
     );
   }
-  return { binding, device: gpu ? `cuda ${gpu}` : 'cpu', folder };
+  return { binding, device: gpu ? `cuda ${gpu}` : describeCpu(), folder };
 }
 
 /** Sets TensorFlow up if need be, and loads it. A process holds one copy, so the first call picks the device. */

@@ -56,7 +56,7 @@ export interface ArtifactFile {
 }
 
 export interface VerbalizeRequest extends DecodingSettings {
-  inputs: { question: string; answer: string; subject?: string }[];
+  inputs: { question: string; answer: string; subject?: string; relation?: string; query?: string }[];
 }
 
 export type SweepEvent =

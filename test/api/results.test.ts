@@ -195,7 +195,7 @@ it('a request for scores names its bad field', async () => {
 });
 
 it('verbalizes through a worker', async () => {
-  const inputs = [{ question: 'Where is Oslo?', answer: 'Norway' }];
+  const inputs = [{ question: 'Where is Oslo?', answer: 'Norway', query: 'SELECT ?x { r:Oslo o:in ?x }' }];
   expect(await site.client.verbalize(own.id, { inputs })).toEqual({
     outputs: [{ text: 'where is oslo norway.' }],
   });

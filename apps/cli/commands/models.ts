@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import type { Client } from '../../../lib/client/index.ts';
 import { counted } from '../../../lib/client/wording.ts';
+import type { OptionalField } from '../../../lib/datasets/types.ts';
 import { clientCommand, withClient, type ServerOptions } from '../connection.ts';
 import { withWorker } from '../local-worker.ts';
 import { printEither } from '../output.ts';
@@ -42,11 +43,20 @@ export function registerModels(program: Command): void {
     'verbalize EXPERIMENT "What is the capital of Ghana?" Accra',
   )
     .option('--subject <text>', "the question's subject, for a model trained with answer+entity")
-    .action((id: string, question: string, answer: string, options: ServerOptions & { subject?: string }) =>
-      withClient(options, async (client) => {
-        const inputs = [{ question, answer, subject: options.subject }];
-        const result = await withWorker(client, options, () => client.verbalize(id, { inputs }));
-        printEither(options, result, ({ outputs }) => outputs[0]!.text);
-      }),
+    .option('--relation <text>', 'for vogue, with --subject')
+    .option('--query <text>', 'for vogue: SPARQL, in place of a subject and a relation')
+    .action(
+      (
+        id: string,
+        question: string,
+        answer: string,
+        options: ServerOptions & Partial<Record<OptionalField, string>>,
+      ) =>
+        withClient(options, async (client) => {
+          const { subject, relation, query } = options;
+          const inputs = [{ question, answer, subject, relation, query }];
+          const result = await withWorker(client, options, () => client.verbalize(id, { inputs }));
+          printEither(options, result, ({ outputs }) => outputs[0]!.text);
+        }),
     );
 }

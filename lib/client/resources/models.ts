@@ -12,7 +12,9 @@ export const verbalizeRequestSchema = z
         z.strictObject({
           question: field,
           answer: field,
-          subject: field.optional().describe('For a model trained with answer+entity'),
+          subject: field.optional().describe('For a model trained with answer+entity, and for vogue'),
+          relation: field.optional().describe('For vogue, with the subject'),
+          query: field.optional().describe('For vogue: SPARQL, in place of a subject and a relation'),
         }),
       )
       .min(1)

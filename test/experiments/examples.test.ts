@@ -1,0 +1,23 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { basename } from 'node:path';
+import { expect, test } from 'vitest';
+import { BUILTIN_NAMES, builtinVersion } from '../../lib/datasets/builtin.ts';
+import { planSweep } from '../../lib/experiments/plan.ts';
+import { readSweepFile } from '../../lib/experiments/sweep-file.ts';
+import { parseSweep } from '../../lib/experiments/sweep.ts';
+import { packagePath } from '../../lib/system/paths.ts';
+
+const files = readdirSync(packagePath('examples'), { recursive: true, encoding: 'utf8' }).filter((file) =>
+  file.endsWith('.yaml'),
+);
+const catalog = {
+  versions: new Map(BUILTIN_NAMES.map((name) => [name, builtinVersion(name)!])),
+  statistics: new Map(),
+  uploads: [],
+};
+
+// The docs call a sweep by its file's name.
+test.each(files)('%s plans without a warning, under the name of its file', async (file) => {
+  const sweep = parseSweep(readSweepFile(readFileSync(packagePath('examples', file))));
+  expect(await planSweep(sweep, catalog)).toMatchObject({ name: basename(file, '.yaml'), warnings: [] });
+});

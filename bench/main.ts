@@ -42,7 +42,7 @@ await new Command('npm run bench --')
       .choices(PEERS)
       .default(PEERS),
   )
-  .option('--compile', 'give the tuned PyTorch torch.compile too, which takes minutes to start', false)
+  .option('--no-compile', 'run the tuned PyTorch without torch.compile, which takes minutes to start')
   .option('--json', 'print JSON')
   .action(async (named: SuiteName[], options: BenchOptions & { json?: boolean }) => {
     const machine = { cpu: cpus()[0]?.model, threads: options.threads, device: options.device };

@@ -4,6 +4,7 @@ import type { TrainingSummary } from '../../../lib/store/types.ts';
 import { FailureError } from '../failure.ts';
 import { Checkpoints } from './checkpoints.ts';
 import type { AttemptContext } from './context.ts';
+import { Pace } from './pace.ts';
 
 const MOST_LOSS_POINTS = 500;
 
@@ -14,24 +15,6 @@ function checkFinite({ loss, gradientNorm }: StepResult, step: number): void {
   const found = Number.isFinite(loss) ? `the gradient's norm is ${gradientNorm}` : `the loss is ${loss}`;
   const message = `the run diverged at step ${step}: ${found}; try a lower learningRate`;
   throw new FailureError({ kind: 'diverged', message, step });
-}
-
-/** The mean time of a step. The first also builds the graph, so it counts only while it is the only one. */
-class Pace {
-  private steps = 0;
-  private seconds = 0;
-
-  measure<T>(step: () => T): T {
-    const started = performance.now();
-    const result = step();
-    if (++this.steps === 2) this.seconds = 0;
-    this.seconds += (performance.now() - started) / 1000;
-    return result;
-  }
-
-  get secondsPerStep(): number | null {
-    return this.steps === 0 ? null : this.seconds / Math.max(1, this.steps - 1);
-  }
 }
 
 /** Runs the steps that follow the first `done`. Returns null where it was interrupted. */
@@ -51,8 +34,7 @@ export async function train(
   let loss: number | undefined;
 
   const show = (step: number): void => {
-    const secondsLeft = pace.secondsPerStep === null ? undefined : pace.secondsPerStep * (total - step);
-    reporter.progress({ phase: 'training', step, total, loss, secondsLeft });
+    reporter.progress({ phase: 'training', step, total, loss, secondsLeft: pace.secondsFor(total - step) });
   };
 
   for (let step = done; ;) {
@@ -68,7 +50,9 @@ export async function train(
     show(step);
     if (step === total) break;
 
-    const result = pace.measure(() => training.step(step, order.parts));
+    const started = performance.now();
+    const result = training.step(step, order.parts);
+    pace.add((performance.now() - started) / 1000);
     checkFinite(result, ++step);
     if (step === done + 1)
       reporter.log('info', `step ${step} of ${total} done, with a loss of ${result.loss.toFixed(4)}`);

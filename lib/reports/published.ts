@@ -23,3 +23,19 @@ export function publishedScore(model: string, dataset: string, metric: MetricNam
 
 /** The paper's Table 7: the median SacreBLEU gain from the corrected VANiLLa test set, by training variant. */
 export const PUBLISHED_CORRECTION_GAINS = { raw: 0.13, corrected: 0.81 };
+
+/** The SacreBLEU gain from masking on each dataset: in Tables 4 to 6, and averaged over Figure 1's fractions. */
+const MASKING_GAINS = {
+  whole: { 't5-base': [23.01, 13.52, 4.34], 'bart-base': [21.56, 13.09, 3.25] },
+  fractions: { 't5-base': [23.09, 13.81, 3.44], 'bart-base': [21.65, 13, 3.4] },
+};
+
+export type TrainedOn = keyof typeof MASKING_GAINS;
+
+export function publishedMaskingGains(
+  dataset: string,
+  trainedOn: TrainedOn,
+): [model: string, gain: number][] {
+  const at = DATASETS.indexOf(dataset);
+  return at < 0 ? [] : Object.entries(MASKING_GAINS[trainedOn]).map(([model, gains]) => [model, gains[at]!]);
+}

@@ -395,3 +395,35 @@ it('a sweep gets the tables of what it varies', () => {
   const wide = specsOf({ model: ['a', 'b'], trainFraction: [0.5, 1], testVariant: ['raw', 'corrected'] });
   expect(tablesFor(wide)).toEqual(['masking', 'systems', 'fractions', 'correction']);
 });
+
+describe("the paper's gains from masking", () => {
+  const published = async (name: TableName, grid: object, query: TableQuery = {}) => {
+    const sweep = sweepOf(
+      { masking: both, trainFraction: [0.5, 1], protocol: ['published'], ...grid },
+      () => 1,
+    );
+    const { parts } = await tableFor(name, sweep, query);
+    return parts
+      .filter(({ title }) => title.endsWith('in the paper'))
+      .map(({ title, rows }) => [title.split(':')[0], ...rows.flatMap(({ cells }) => values(cells))]);
+  };
+
+  it('stand beside the gains of the published protocol', async () => {
+    expect(await published('masking', { protocol: ['standard', 'published'] })).toEqual([
+      ['vquanda, protocol published', '23.01', '21.56'],
+    ]);
+    expect(await published('fractions', { dataset: ['paraqa', 'sample'] })).toEqual([
+      ['paraqa', '13.81', '13.00'],
+    ]);
+  });
+
+  it.each([
+    [{ scoreOn: ['template'] }, {}],
+    [{ testDataset: ['paraqa'] }, {}],
+    [{ masking: ['answer'] }, {}],
+    [{}, { metric: 'ter' }],
+    [{}, { subset: 'unleaked' }],
+  ] as const)('are left out for %j and %j', async (grid, query) => {
+    expect(await published('masking', grid, query)).toEqual([]);
+  });
+});

@@ -12,7 +12,7 @@ import {
   type Section,
 } from '../sections.ts';
 import type { Cell, Panel, Part } from '../types.ts';
-import { leastMaskedFirst } from './masking.ts';
+import { leastMaskedFirst, publishedGainPart } from './masking.ts';
 
 function percents({ columns }: Section): number[] {
   return columns.map(({ spec }) => Number((100 * spec.trainFraction).toPrecision(12)));
@@ -95,7 +95,7 @@ export const fractionsTable: ScoreTable = (all, context) => {
       parts.push(scores, gainPart(section, metric, context));
       panels.push(panelOf(section, scores));
     }
-    parts.push(diagnosticsPart(section));
+    parts.push(publishedGainPart(section, context, 'fractions'), diagnosticsPart(section));
   }
   const yLabel = metrics.length === 1 ? metricLabel(metrics[0]!, shown.conditions) : 'score';
   const figure = { xLabel: 'training data used (%)', yLabel, panels };

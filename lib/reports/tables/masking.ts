@@ -1,6 +1,7 @@
-import { diagnosticsOf, metricLabel, scoreCell } from '../cells.ts';
-import type { Condition } from '../conditions.ts';
+import { diagnosticsOf, metricLabel, publishedCell, scoreCell } from '../cells.ts';
+import { type Condition, varies } from '../conditions.ts';
 import { layOut, titled } from '../layout.ts';
+import { publishedMaskingGains, type TrainedOn } from '../published.ts';
 import { sectionsOf, type Context, type ScoreTable, type Section } from '../sections.ts';
 import type { Part } from '../types.ts';
 
@@ -10,7 +11,29 @@ export function leastMaskedFirst(first: Condition, second: Condition): number {
   return MASKINGS.indexOf(first.spec.masking) - MASKINGS.indexOf(second.spec.masking);
 }
 
-function partsOf({ title, layout, conditions, lines }: Section, { options, gains }: Context): Part[] {
+/** It has rows only beside gains that are scored as the paper's were. */
+export function publishedGainPart(
+  { title, conditions }: Section,
+  { options }: Context,
+  trainedOn: TrainedOn,
+): Part {
+  const alike = conditions.every(
+    ({ spec }) =>
+      spec.protocol === 'published' && spec.scoreOn === 'sentence' && spec.testDataset === spec.dataset,
+  );
+  const shown = alike && varies(conditions, 'masking') && options.metrics.includes('bleu') && !options.subset;
+  const gains = shown ? publishedMaskingGains(conditions[0].spec.dataset, trainedOn) : [];
+  return {
+    title: titled(title, 'gain from masking in the paper'),
+    labels: ['model'],
+    columns: [trainedOn === 'whole' ? 'SacreBLEU' : 'SacreBLEU, mean over fractions'],
+    rows: gains.map(([model, gain]) => ({ labels: [model], cells: [publishedCell(gain, 'difference')] })),
+  };
+}
+
+function partsOf(section: Section, context: Context): Part[] {
+  const { title, layout, conditions, lines } = section;
+  const { options, gains } = context;
   const labels = [...layout.rows, 'masking'];
   const columns = options.metrics.map((metric) => metricLabel(metric, conditions));
   const diagnostics = diagnosticsOf(conditions);
@@ -32,7 +55,7 @@ function partsOf({ title, layout, conditions, lines }: Section, { options, gains
       });
     }
   }
-  return [scores, differences];
+  return [scores, differences, publishedGainPart(section, context, 'whole')];
 }
 
 /** The paper's Tables 4 to 6. */

@@ -4,3 +4,4 @@ base: { model: t5-small, dataset: paraqa, epochs: 1 }
 grid:
   masking: [answer, none]
   protocol: [standard, published]
+  maxNewTokens: [512, 19]

@@ -36,14 +36,11 @@ export class Contestant {
     name: ContestantName,
     { threads, device }: Machine,
     settings: { recipe?: Partial<Recipe>; [name: string]: unknown } = {},
-    env: object = {},
   ): Contestant {
     const script = fileURLToPath(new URL('ours/serve.js', import.meta.url));
     const args = [script, name, JSON.stringify({ device, ...settings })];
-    return new Contestant(process.execPath, args, {
-      ...trainerEnvironment({ threads, precision: settings.recipe?.precision }),
-      ...env,
-    });
+    const env = trainerEnvironment({ threads, precision: settings.recipe?.precision });
+    return new Contestant(process.execPath, args, env);
   }
 
   static python(name: string, { threads, device }: Machine, settings: object, env: object = {}): Contestant {

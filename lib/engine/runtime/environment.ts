@@ -6,7 +6,7 @@ export function trainerEnvironment(
   return {
     TF_CPP_MIN_LOG_LEVEL: '2',
     TF_ENABLE_ONEDNN_OPTS: '1',
-    // Its default of 1,024 kernels takes 0.3 GB, and few shapes ever come twice.
+    // By default it keeps the kernels of 1,024 shapes, and few shapes ever come twice.
     ONEDNN_PRIMITIVE_CACHE_CAPACITY: '32',
     TF_FORCE_GPU_ALLOW_GROWTH: 'true',
     // Huge pages spare a step most of its address translations. Small freed blocks stay in the heap for the next step.

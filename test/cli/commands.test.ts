@@ -82,6 +82,12 @@ it('a name stands for the newest sweep, but never picks one of several to delete
   expect(await json('delete twice')).toEqual({ id: older.id, deleted: true });
 });
 
+it("run --priority takes the place of the file's", async () => {
+  write('urgent.json', JSON.stringify({ ...copySweep({ testLimit: 6 }), priority: 3 }));
+  const sweeps = await Promise.all(['', ' --priority -7'].map((flag) => json(`run urgent.json${flag}`)));
+  expect(sweeps.map(({ priority }) => priority)).toEqual([3, -7]);
+});
+
 it('downloaded predictions score as stored, and upload again as a system', async () => {
   const [{ id, scores }] = sweep.experiments;
   await json(`predictions download ${id} out`);
@@ -135,6 +141,8 @@ describe('exit codes', () => {
   it.concurrent.each([
     ['run none.yaml', 'there is no such file'],
     ['run bad.yaml', 'did you mean "epochs"'],
+    ['run sweep.json --priority 101', 'a whole number from -100 to 100'],
+    ['run sweep.json --priority high', 'a whole number from -100 to 100'],
     ['show sw_none', 'there is no sweep'],
     ['lsit', 'Did you mean list'],
     ['score bad.yaml three.txt', 'has 1 line, but three.txt has 3'],

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import type { Command } from 'commander';
+import { InvalidArgumentError, type Command } from 'commander';
 import { isTransient, type Client, type SweepFile, type SweepState } from '../../../lib/client/index.ts';
 import { describeCounts } from '../../../lib/client/wording.ts';
 import { readSweepFile } from '../../../lib/experiments/sweep-file.ts';
-import { parseSweep, SWEEP_LIMITS } from '../../../lib/experiments/sweep.ts';
+import { parseSweep, prioritySchema, SWEEP_LIMITS } from '../../../lib/experiments/sweep.ts';
 import { pause } from '../../../lib/store/timing.ts';
 import { InvalidInputError } from '../../../lib/system/errors.ts';
 import { clientCommand, withClient, type ServerOptions } from '../connection.ts';
@@ -16,9 +16,17 @@ import { seeThrough } from '../report.ts';
 interface RunOptions extends ServerOptions {
   dryRun?: boolean;
   detach?: boolean;
+  priority?: number;
 }
 
 const SUBMIT_TRIES = 5;
+
+function priorityOf(text: string): number {
+  const { data } = prioritySchema.safeParse(/^[-+]?\d+$/.test(text) ? Number(text) : text);
+  if (data !== undefined) return data;
+  const { minValue, maxValue } = prioritySchema;
+  throw new InvalidArgumentError(`It must be a whole number from ${minValue} to ${maxValue}.`);
+}
 
 /** Checked here too, so that a typo is reported before any server has started. */
 export async function loadSweep(file: string): Promise<SweepFile> {
@@ -66,8 +74,10 @@ export function registerRun(program: Command): void {
   )
     .option('--dry-run', 'list the cells, the trainings needed and the warnings, and submit nothing')
     .option('--detach', "submit, print the sweep's id and exit")
+    .option('--priority <n>', "in place of the file's; higher goes first", priorityOf)
     .action(async (path: string, options: RunOptions) => {
       const file = await loadSweep(path);
+      if (options.priority !== undefined) file.priority = options.priority;
       await withClient(options, async (client) => {
         if (options.dryRun) return printEither(options, await client.dryRun(file), describeDryRun);
         const interrupted = interruption();

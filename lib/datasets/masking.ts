@@ -2,11 +2,15 @@ import type { Masking } from '../experiments/spec.ts';
 import type { ModelInput, TrainingExample } from '../models/system.ts';
 import { isList, locateAnswer, type Unmaskable } from './answers.ts';
 import type { MarkedText } from './marked-text.ts';
-import { findPhrase, normalize, replaceSpans } from './text.ts';
+import { findPhrase, normalize, replaceSpans, type Span } from './text.ts';
 import type { Row } from './types.ts';
 
 function maskSubject(text: string, subject: string): MarkedText {
   return replaceSpans(text, findPhrase(text, subject), { marker: 'entity' } as const);
+}
+
+export function masksAnswer({ answerSlot }: ModelInput): boolean {
+  return answerSlot.some((piece) => typeof piece !== 'string');
 }
 
 export function masksSubject({ source }: ModelInput): boolean {
@@ -44,6 +48,17 @@ export function inputFor(row: Omit<Row, 'references'>, masking: Masking): ModelI
   };
 }
 
+/** A normalized sentence as the model with this input would write it. `answer` is null where it has none. */
+export function targetFor(input: ModelInput, sentence: string, answer: Span | null): MarkedText {
+  if (!masksAnswer(input)) return [sentence];
+  // A model cannot tell when to write the subject's marker unless its source holds one.
+  const subject = masksSubject(input) ? (input.subject ?? '') : '';
+  if (!answer) return maskSubject(sentence, subject);
+  const before = maskSubject(sentence.slice(0, answer.start), subject);
+  const after = maskSubject(sentence.slice(answer.end), subject);
+  return [...before, ...input.answerSlot, ...after];
+}
+
 /**
  * One sentence of a row as a training example. A sentence whose answer cannot be masked is refused under
  * every masking, so that the arms of a comparison see the same examples.
@@ -53,10 +68,5 @@ export function exampleFor(row: Row, reference: string, masking: Masking): Train
   const span = locateAnswer(sentence, row);
   if (typeof span === 'string') return span;
   const input = inputFor({ ...row, answer: span.answer }, masking);
-  if (masking === 'none') return { ...input, target: [sentence] };
-  // A model cannot tell when to write the subject's marker unless its source holds one.
-  const subject = masksSubject(input) ? (input.subject ?? '') : '';
-  const before = maskSubject(sentence.slice(0, span.start), subject);
-  const after = maskSubject(sentence.slice(span.end), subject);
-  return { ...input, target: [...before, ...input.answerSlot, ...after] };
+  return { ...input, target: targetFor(input, sentence, span) };
 }

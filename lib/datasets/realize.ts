@@ -1,9 +1,9 @@
 import type { Prediction, PredictionFlags } from '../experiments/results.ts';
 import type { ScoringSettings } from '../experiments/spec.ts';
-import type { ModelInput } from '../models/system.ts';
-import { bracketedAnswer, searchAnswer } from './answers.ts';
+import type { ModelInput, Verbalizer } from '../models/system.ts';
+import { bracketedAnswer, locateAnswer, searchAnswer } from './answers.ts';
 import { spell, type MarkedText, type Marker } from './marked-text.ts';
-import { masksSubject, writtenAnswer } from './masking.ts';
+import { masksAnswer, masksSubject, targetFor, writtenAnswer } from './masking.ts';
 import type { TestItem } from './test-items.ts';
 import { holdsPhrase, normalize, questionKey, replaceSpans } from './text.ts';
 
@@ -17,7 +17,7 @@ export interface Seen {
 
 export interface RealizeContext {
   seen: Seen;
-  canWrite: (text: string) => boolean;
+  canWrite: Verbalizer['canWrite'];
 }
 
 export type Realized = Pick<Prediction, 'template' | 'hypothesis' | 'references' | 'flags'>;
@@ -27,10 +27,6 @@ export function seenIn(examples: readonly ModelInput[]): Seen {
     questions: new Set(examples.map((example) => questionKey(example.question))),
     answers: new Set(examples.map((example) => example.answer)),
   };
-}
-
-function masksAnswer({ answerSlot }: ModelInput): boolean {
-  return answerSlot.some((piece) => typeof piece !== 'string');
 }
 
 function tidy(text: string): string {
@@ -79,6 +75,13 @@ function hasBadPlaceholder(template: MarkedText, input: ModelInput): boolean {
   return count('answer', 'answers') !== 1 || surplus > 0;
 }
 
+function isWritable(item: TestItem, reference: string, { canWrite }: RealizeContext): boolean {
+  const sentence = normalize(reference);
+  const span = locateAnswer(sentence, item);
+  const target = targetFor(item.input, sentence, typeof span === 'string' ? null : span);
+  return canWrite(sentence, { ...item.input, target });
+}
+
 function flagsFor(
   item: TestItem,
   template: MarkedText,
@@ -90,7 +93,7 @@ function flagsFor(
     statesAnswer: holdsPhrase(sentence, input.answer),
     badPlaceholder: masksAnswer(input) ? hasBadPlaceholder(template, input) : null,
     keepsSubject: input.subject ? holdsPhrase(sentence, input.subject) : null,
-    unwritableReference: item.references.some((reference) => !context.canWrite(normalize(reference))),
+    unwritableReference: item.references.some((reference) => !isWritable(item, reference, context)),
     answerSeenInTraining: context.seen.answers.has(input.answer),
     questionSeenInTraining: context.seen.questions.has(questionKey(input.question)),
   };

@@ -57,8 +57,11 @@ export interface Verbalizer {
     settings: DecodingSettings,
     onProgress?: (done: number) => void,
   ): ModelOutput[];
-  /** False when the vocabulary has no way to write some of the text. */
-  canWrite(text: string): boolean;
+  /**
+   * False when the vocabulary has no way to write some of a reference. `example` is its row, with the reference
+   * as the target, for a system whose vocabulary relies on placeholders.
+   */
+  canWrite(reference: string, example: TrainingExample): boolean;
   /** Writes all that `weightsFolder` needs into an existing, empty folder. */
   save(folder: string): Promise<void>;
 }

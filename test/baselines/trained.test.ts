@@ -1,5 +1,7 @@
 import { describe, expect, test, vi } from 'vitest';
 import { spell } from '../../lib/datasets/marked-text.ts';
+import { realize } from '../../lib/datasets/realize.ts';
+import { prepareTest } from '../../lib/datasets/test-items.ts';
 import { prepareTraining } from '../../lib/datasets/training.ts';
 import { split } from '../../lib/engine/parameters.ts';
 import { openRnn } from '../../lib/models/baselines/rnn/network.ts';
@@ -7,6 +9,7 @@ import { openTransformer } from '../../lib/models/baselines/transformer/network.
 import { openVogue } from '../../lib/models/baselines/vogue/network.ts';
 import type { OpenOptions } from '../../lib/models/system.ts';
 import { seededRandom } from '../../lib/system/random.ts';
+import { openContext } from '../datasets/rows.ts';
 import { cudaProblems } from '../support/cuda.ts';
 import { openOptions, scratchFolders } from './support.ts';
 
@@ -138,10 +141,32 @@ describe.each(Object.entries(SYSTEMS))('%s', async (name, open) => {
     expect(reopened.decode(inputs, GREEDY)).toEqual(verbalizer.decode(inputs, GREEDY));
     expect(reopened.decode([], GREEDY)).toEqual([]);
     expect(reopened.decode([all[0]!], { beams: 1, maxNewTokens: 2 })[0]!.stopReason).toBe('length');
-    expect([reopened.canWrite('flag is [zebra] today.'), reopened.canWrite('a zebra.')]).toEqual([
-      true,
-      false,
-    ]);
+  });
+
+  test('a reference is unwritable only for a word that no placeholder supplies', () => {
+    const unwritable = (place: string, reference: string, bracketed?: true) => {
+      const row = {
+        question: `name ${place}'s red flag?`,
+        answer: 'Zebra',
+        references: [reference],
+        query: `SELECT ?x { <a:/resource/${place}> <a:/flag> ?x }`,
+        bracketed,
+      };
+      const settings = {
+        masking: 'answer',
+        references: 'all',
+        answerFrom: 'first',
+        testLimit: null,
+      } as const;
+      const [item] = prepareTest([row], settings).items;
+      const context = { ...openContext, canWrite: verbalizer.canWrite.bind(verbalizer) };
+      return realize(item!, [], { scoreOn: 'sentence', brackets: 'strip' }, context).flags
+        .unwritableReference;
+    };
+    expect(unwritable('Oslo', "Oslo's flag is [Zebra] today.", true)).toBe(false);
+    expect(unwritable('Oslo', "Oslo's flag is Zebra today.")).toBe(false);
+    expect(unwritable('Oslo', "Oslo's flag is [Zebra] tomorrow.", true)).toBe(true);
+    expect(unwritable('Quito', "Quito's flag is [Zebra] today.", true)).toBe(name !== 'vogue');
   });
 });
 

@@ -57,7 +57,7 @@ export class Evaluator {
     this.reporter.progress({ phase: 'scoring', step: 0, total: 0 });
     this.context ??= {
       seen: seenIn(this.prepared.examples),
-      canWrite: (text) => this.verbalizer.canWrite(text),
+      canWrite: (reference, example) => this.verbalizer.canWrite(reference, example),
     };
     return scoreOutputs(items, outputs, settings, this.context);
   }

@@ -18,7 +18,6 @@ import { type Design, type Ids, type Lexicon, MAX_WORDS, type WordNetwork } from
 import { NewWeights } from './new-weights.ts';
 import { Vocabulary } from './vocabulary.ts';
 import type { WordVectors } from './word-vectors.ts';
-import { toWords } from './words.ts';
 
 const FORMAT_VERSION = 1;
 const MANIFEST = 'verbalab.json';
@@ -90,11 +89,9 @@ export class WordVerbalizer<Side extends string> implements Verbalizer {
     }));
   }
 
-  canWrite(text: string): boolean {
+  canWrite(_reference: string, example: TrainingExample): boolean {
     const { vocabulary } = this.trained.lexicons.target;
-    // A vocabulary without brackets has had its answers masked, and a placeholder can stand for any answer.
-    const own = vocabulary.has('[\t') ? text : text.replace(/\[.*\]/s, '');
-    return toWords([own]).every((word) => vocabulary.has(word) || vocabulary.has(`\t${word}`));
+    return this.design.readTarget(example).every((word) => vocabulary.has(word));
   }
 
   async save(folder: string): Promise<void> {

@@ -7,10 +7,11 @@ import {
   type TableName,
   type TableQuery,
 } from '../../lib/client/index.ts';
-import { counted, describeTally } from '../../lib/client/wording.ts';
+import { describeTally } from '../../lib/client/wording.ts';
 import { isFinished } from '../../lib/experiments/results.ts';
 import { renderTable } from '../../lib/reports/index.ts';
 import { pause } from '../../lib/store/timing.ts';
+import { counted } from '../../lib/system/counted.ts';
 import type { ServerOptions } from './connection.ts';
 import { EXIT } from './exit.ts';
 import { withWorker } from './local-worker.ts';

@@ -1,5 +1,5 @@
 import { allItems, type Client } from '../../lib/client/index.ts';
-import { counted } from '../../lib/client/wording.ts';
+import { counted } from '../../lib/system/counted.ts';
 import { InvalidInputError } from '../../lib/system/errors.ts';
 import { note } from './output.ts';
 

@@ -1,6 +1,7 @@
 import { varyingSettings } from '../experiments/expand.ts';
 import { PROTOCOLS, type SettingName } from '../experiments/settings.ts';
 import type { Spec } from '../experiments/spec.ts';
+import { counted } from '../system/counted.ts';
 import type { Progress } from './resources/experiments.ts';
 import type { SweepSummary } from './resources/sweeps.ts';
 
@@ -8,10 +9,6 @@ export function duration(seconds: number): string {
   if (seconds < 90) return `${Math.round(seconds)} s`;
   if (seconds < 90 * 60) return `${Math.round(seconds / 60)} min`;
   return seconds < 48 * 3600 ? `${(seconds / 3600).toFixed(1)} h` : `${(seconds / 86_400).toFixed(1)} days`;
-}
-
-export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
 }
 
 /** The settings that tell these cells apart, without those that merely follow from another. */

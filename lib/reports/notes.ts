@@ -1,5 +1,6 @@
 import { DEFAULTS, PROTOCOLS, SETTING_NAMES, type SettingName } from '../experiments/settings.ts';
 import type { Spec } from '../experiments/spec.ts';
+import { counted } from '../system/counted.ts';
 import { metricLabel, percentOf, scoresIn } from './cells.ts';
 import { groupBy, listed, valuesOf, varies, without, type Condition } from './conditions.ts';
 import type { GainCounts } from './gains.ts';
@@ -16,10 +17,6 @@ const SAMPLES: Record<string, string> = {
   sample: '"sample" is a small model-written set that ships with verbalab, not a benchmark.',
   'vanilla-sample': `"vanilla-sample" is a part of VANiLLa's test file, split anew; its scores are not VANiLLa's.`,
 };
-
-export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
-}
 
 export function sampleWarnings(datasets: readonly string[]): string[] {
   return Object.keys(SAMPLES).flatMap((name) => (datasets.includes(name) ? [SAMPLES[name]!] : []));

@@ -1,9 +1,9 @@
 import type { SettingName } from '../experiments/settings.ts';
+import { counted } from '../system/counted.ts';
 import { diagnosticsOf } from './cells.ts';
 import { groupBy, keyOf, without, type Condition, type Group } from './conditions.ts';
 import type { Gains } from './gains.ts';
 import { axesOf, describe, labelsOf, layOut, titled, type Layout } from './layout.ts';
-import { counted } from './notes.ts';
 import type { Options } from './query.ts';
 import type { Content, Part } from './types.ts';
 

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { Client } from '../../../lib/client/index.ts';
-import { counted } from '../../../lib/client/wording.ts';
 import type { OptionalField } from '../../../lib/datasets/types.ts';
+import { counted } from '../../../lib/system/counted.ts';
 import { clientCommand, withClient, type ServerOptions } from '../connection.ts';
 import { withWorker } from '../local-worker.ts';
 import { printEither } from '../output.ts';

@@ -1,11 +1,11 @@
 import { InvalidArgumentError, type Command } from 'commander';
 import { decodeText } from '../../../lib/datasets/readers/decode.ts';
 import { OUTPUT_FILE_BYTES } from '../../../lib/client/resources/systems.ts';
-import { counted } from '../../../lib/client/wording.ts';
 import { linesOf, readOutputFile, withoutSurplusBlanks } from '../../../lib/experiments/output-file.ts';
 import { validate } from '../../../lib/experiments/validation.ts';
 import { score, scoreRequestSchema, type ScoreRequest } from '../../../lib/metrics/request.ts';
 import { METRIC_NAMES, type MetricName } from '../../../lib/metrics/types.ts';
+import { counted } from '../../../lib/system/counted.ts';
 import { InvalidInputError } from '../../../lib/system/errors.ts';
 import { readInput } from '../input.ts';
 import { columns, note, printEither, withExamples, type JsonOption } from '../output.ts';

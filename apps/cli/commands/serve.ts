@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { availableParallelism } from 'node:os';
 import type { Command } from 'commander';
-import { counted } from '../../../lib/client/wording.ts';
 import { pause } from '../../../lib/store/timing.ts';
+import { counted } from '../../../lib/system/counted.ts';
 import { EXIT, interruption } from '../exit.ts';
 import { wholeNumber } from '../input.ts';
 import { note, print, withExamples } from '../output.ts';

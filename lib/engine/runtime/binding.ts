@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
 import { availableParallelism, cpus } from 'node:os';
+import { counted } from '../../system/counted.ts';
 import { messageOf, UnavailableError } from '../../system/errors.ts';
 import { listGpus } from './gpus.ts';
 import { installRuntime, runtimeFolder } from './install.ts';
@@ -30,7 +31,7 @@ let loaded: Promise<Runtime> | undefined;
 
 function describeCpu(): string {
   const threads = Number(process.env.TF_NUM_INTRAOP_THREADS) || availableParallelism();
-  return `cpu ${cpus()[0]?.model.trim() ?? process.arch}, ${threads} ${threads === 1 ? 'thread' : 'threads'}`;
+  return `cpu ${cpus()[0]?.model.trim() ?? process.arch}, ${counted(threads, 'thread')}`;
 }
 
 async function load(choice: DeviceChoice, report: (message: string) => void): Promise<Runtime> {

@@ -9,7 +9,10 @@ export async function readJsonText(path: string): Promise<string> {
 }
 
 export async function readJson(path: string): Promise<Record<string, unknown>> {
-  const text = await readJsonText(path);
+  return parseJsonObject(await readJsonText(path), path);
+}
+
+export function parseJsonObject(text: string, path: string): Record<string, unknown> {
   let value: unknown;
   try {
     value = JSON.parse(text);

@@ -1,9 +1,9 @@
 import type { Marker } from '../../datasets/marked-text.ts';
 import type { Weights } from '../../engine/parameters.ts';
 import { type ModelFiles, requiredFile, weightFiles } from '../checkpoints/files.ts';
-import { readJson, readJsonText } from '../checkpoints/json-file.ts';
+import { parseJsonObject, readJson, readJsonText } from '../checkpoints/json-file.ts';
 import { readSafetensors } from '../checkpoints/safetensors.ts';
-import { type Config, readConfig } from './config.ts';
+import { type Config, parseConfig } from './config.ts';
 import { MarkedTokenizer } from './tokenizer.ts';
 import { preparedWeights } from './weights.ts';
 
@@ -28,7 +28,8 @@ const MARKER_WORDS: Record<Marker, string> = {
 
 export async function readCheckpoint(files: ModelFiles): Promise<Checkpoint> {
   const configPath = await requiredFile(files, 'config.json');
-  const config = await readConfig(configPath, files.name);
+  const configText = await readJsonText(configPath);
+  const config = parseConfig(parseJsonObject(configText, configPath), files.name);
   const tokenizer = new MarkedTokenizer(
     await readJson(await requiredFile(files, 'tokenizer.json')),
     files.name,
@@ -38,6 +39,5 @@ export async function readCheckpoint(files: ModelFiles): Promise<Checkpoint> {
     id: tokenizer.markerIds[marker],
     from: tokenizer.encode([` ${MARKER_WORDS[marker]}`]),
   }));
-  const configText = await readJsonText(configPath);
   return { config, configText, tokenizer, ...preparedWeights(stored, config, tokenizer, added) };
 }

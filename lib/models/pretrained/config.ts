@@ -1,7 +1,6 @@
 // What is read of a config.json, with transformers' defaults. Its decoding settings are never inherited.
 import { z } from 'zod';
 import { InvalidInputError } from '../../system/errors.ts';
-import { readJson } from '../checkpoints/json-file.ts';
 
 const size = z.int().positive();
 const id = z.int().nonnegative();
@@ -60,8 +59,7 @@ export type T5Config = z.infer<typeof t5Config>;
 export type BartConfig = z.infer<typeof bartConfig>;
 export type Config = T5Config | BartConfig;
 
-export async function readConfig(path: string, model: string): Promise<Config> {
-  const json = await readJson(path);
+export function parseConfig(json: Record<string, unknown>, model: string): Config {
   if (json.model_type !== 't5' && json.model_type !== 'bart') {
     const kind =
       typeof json.model_type === 'string' ? `is a ${json.model_type} model` : 'names no model_type';

@@ -3,8 +3,9 @@ import { UnavailableError } from '../../system/errors.ts';
 import { folderFiles, hubFiles, requiredFile } from '../checkpoints/files.ts';
 import { allowedFolder, folderRevision } from '../checkpoints/folders.ts';
 import { resolveRevision } from '../checkpoints/hub.ts';
+import { readJson } from '../checkpoints/json-file.ts';
 import type { ModelIdentity } from '../system.ts';
-import { type Config, parameterCount, readConfig } from './config.ts';
+import { type Config, parameterCount, parseConfig } from './config.ts';
 import { hubName } from './names.ts';
 
 /** The paper's recipe. BART diverges at T5's rate. */
@@ -24,7 +25,7 @@ function byName(canonicalName: string): ModelIdentity {
 }
 
 async function byConfig(canonicalName: string, path: string): Promise<Omit<ModelIdentity, 'revision'>> {
-  const config = await readConfig(path, canonicalName);
+  const config = parseConfig(await readJson(path), canonicalName);
   return { canonicalName, parameters: parameterCount(config), defaults: defaults(config.model_type) };
 }
 

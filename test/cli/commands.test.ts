@@ -123,6 +123,12 @@ it('archive moves a sweep as one file', async () => {
 });
 
 describe('exit codes', () => {
+  // Written once, since the commands that read them run at the same time.
+  beforeAll(() => {
+    write('bad.yaml', 'base: {model: copy, dataset: sample, epoch: 1}');
+    write('three.txt', 'a\nb\nc\n');
+  });
+
   it('are 1 for a failed sweep, whose cause is printed and logged', async () => {
     write('diverges.json', JSON.stringify(copySweep({ seed: 13 }, { epochs: 1 })));
     const { code, stderr } = await verbalab('run diverges.json');
@@ -147,8 +153,6 @@ describe('exit codes', () => {
     ['lsit', 'Did you mean list'],
     ['score bad.yaml three.txt', 'has 1 line, but three.txt has 3'],
   ])('are 2 for: %s', async (line, cause) => {
-    write('bad.yaml', 'base: {model: copy, dataset: sample, epoch: 1}');
-    write('three.txt', 'a\nb\nc\n');
     expect(await verbalab(line)).toEqual({ code: 2, stdout: '', stderr: expect.stringContaining(cause) });
   });
 

@@ -5,7 +5,7 @@ import { HttpError } from './http/problems.ts';
 const root = packagePath('dist', 'apps', 'dashboard');
 
 /** Any other path stays a 404 problem, so that a script with a mistyped route never gets a page. */
-const PAGES = /^\/(?:(?:sweeps|experiments|compare|datasets|systems|workers)(?:\/.*)?)?$/;
+const PAGES = /^\/(?:(?:sweeps|results|leaderboard|experiments|compare|datasets|systems|workers)(?:\/.*)?)?$/;
 
 const POLICY = [
   "default-src 'none'",

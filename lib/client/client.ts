@@ -2,7 +2,7 @@ import type { Row, Split } from '../domain/dataset.ts';
 import type { Experiment } from '../domain/experiment.ts';
 import type { FileKind, Preview, ReadOptions } from '../domain/reading.ts';
 import type { Prediction } from '../domain/results.ts';
-import type { Sweep as SweepFile } from '../domain/sweep.ts';
+import type { Sweep as SweepFile, SweepLabels } from '../domain/sweep.ts';
 import type { UploadedPredictions } from '../domain/upload.ts';
 import type { ScoreRequest, ScoreResponse } from '../metrics/request.ts';
 import type { Page, PageQuery, EncodingQuery } from '../protocol/common.ts';
@@ -18,9 +18,24 @@ import type {
 } from '../protocol/datasets.ts';
 import type { Curves, LogLine, LogQuery } from '../protocol/experiments.ts';
 import type { ModelFolder, Verbalization, VerbalizeRequest } from '../protocol/models.ts';
-import type { Readiness, Worker } from '../protocol/operations.ts';
-import type { PredictionQuery } from '../protocol/predictions.ts';
-import type { DryRun, ImportedSweep, StatusQuery, SweepState, SweepSummary } from '../protocol/sweeps.ts';
+import type { Caller, Readiness, Worker } from '../protocol/operations.ts';
+import type { PredictionFilter, PredictionQuery } from '../protocol/predictions.ts';
+import type {
+  FoundExperiment,
+  ResultChoices,
+  ResultFilter,
+  ResultFormat,
+  ResultQuery,
+  ResultRow,
+} from '../protocol/results.ts';
+import type {
+  DryRun,
+  ImportedSweep,
+  StatusQuery,
+  SweepQuery,
+  SweepState,
+  SweepSummary,
+} from '../protocol/sweeps.ts';
 import type { TableList } from '../protocol/tables.ts';
 import type { OutputsQuery, OutputsUpload } from '../protocol/uploads.ts';
 import type { Contrast } from '../reports/contrast-schema.ts';
@@ -68,6 +83,10 @@ export class Client {
     return this.#transport.json('GET', route, { query });
   }
 
+  async #text(route: string, query: Query): Promise<string> {
+    return (await this.#transport.send('GET', route, { query })).text();
+  }
+
   submitSweep(
     sweep: SweepFile | Upload,
     { idempotencyKey, encoding }: { idempotencyKey?: string } & EncodingQuery = {},
@@ -87,12 +106,16 @@ export class Client {
     });
   }
 
-  listSweeps(query?: Partial<StatusQuery>): Promise<Page<SweepSummary>> {
+  listSweeps(query?: Partial<SweepQuery>): Promise<Page<SweepSummary>> {
     return this.#get('/v1/sweeps', query);
   }
 
   getSweep(id: string): Promise<SweepState> {
     return this.#get(path`/v1/sweeps/${id}`);
+  }
+
+  updateSweep(id: string, labels: Partial<SweepLabels>): Promise<SweepState> {
+    return this.#transport.json('PATCH', path`/v1/sweeps/${id}`, asJson(labels));
   }
 
   cancelSweep(id: string): Promise<SweepState> {
@@ -128,14 +151,45 @@ export class Client {
     return this.#get(path`/v1/sweeps/${sweepId}/tables/${name}`, query);
   }
 
-  async getTableAs(
-    sweepId: string,
-    name: TableName,
-    format: TableFormat,
-    query?: TableQuery,
-  ): Promise<string> {
-    const route = path`/v1/sweeps/${sweepId}/tables/${name}`;
-    return (await this.#transport.send('GET', route, { query: { ...query, format } })).text();
+  getTableAs(sweepId: string, name: TableName, format: TableFormat, query?: TableQuery): Promise<string> {
+    return this.#text(path`/v1/sweeps/${sweepId}/tables/${name}`, { ...query, format });
+  }
+
+  /** Those that suit the results of all sweeps that the filter keeps. */
+  listResultTables(filter?: ResultFilter): Promise<TableList> {
+    return this.#get('/v1/tables', filter);
+  }
+
+  getResultTable(name: TableName, query?: ResultFilter & TableQuery): Promise<Table> {
+    return this.#get(path`/v1/tables/${name}`, query);
+  }
+
+  getResultTableAs(name: TableName, format: TableFormat, query?: ResultFilter & TableQuery): Promise<string> {
+    return this.#text(path`/v1/tables/${name}`, { ...query, format });
+  }
+
+  /** `dataset` names the test set, whatever the systems were trained on. */
+  getLeaderboard(query: ResultFilter & TableQuery & { dataset: string }): Promise<Table> {
+    return this.#get('/v1/leaderboard', query);
+  }
+
+  findExperiments(
+    query?: Partial<ResultQuery & PageQuery>,
+  ): Promise<Page<FoundExperiment> & { total: number }> {
+    return this.#get('/v1/experiments', query);
+  }
+
+  /** All the rows, unless the query has a limit. */
+  listResults(query?: Partial<ResultQuery & PageQuery>): Promise<ResultRow[]> {
+    return this.#get('/v1/results', query);
+  }
+
+  listResultsAs(format: ResultFormat, query?: Partial<ResultQuery & PageQuery>): Promise<string> {
+    return this.#text('/v1/results', { ...query, format });
+  }
+
+  getResultChoices(filter?: ResultFilter): Promise<ResultChoices> {
+    return this.#get('/v1/results/choices', filter);
   }
 
   listExperiments(sweepId: string, query?: Partial<StatusQuery>): Promise<Page<Experiment>> {
@@ -169,8 +223,8 @@ export class Client {
     return this.#get(path`/v1/experiments/${id}/downloads`);
   }
 
-  download(id: string, file: DownloadName): Promise<Response> {
-    return this.#transport.send('GET', path`/v1/experiments/${id}/downloads/${file}`);
+  download(id: string, file: DownloadName, query?: Partial<PredictionFilter>): Promise<Response> {
+    return this.#transport.send('GET', path`/v1/experiments/${id}/downloads/${file}`, { query });
   }
 
   verbalize(id: string, request: VerbalizeRequest): Promise<Verbalization> {
@@ -198,12 +252,20 @@ export class Client {
     return this.#transport.json('PUT', path`/v1/systems/${name}/${dataset}`, { ...asFile(file), query });
   }
 
+  async deletePredictions(name: string, dataset: string, query?: Pick<OutputsQuery, 'seed'>): Promise<void> {
+    await this.#transport.send('DELETE', path`/v1/systems/${name}/${dataset}`, { query });
+  }
+
   listDatasets(query?: Partial<PageQuery>): Promise<Page<DatasetSummary>> {
     return this.#get('/v1/datasets', query);
   }
 
   getDataset(name: string): Promise<Dataset> {
     return this.#get(path`/v1/datasets/${name}`);
+  }
+
+  async deleteDataset(name: string): Promise<void> {
+    await this.#transport.send('DELETE', path`/v1/datasets/${name}`);
   }
 
   listRows(name: string, split: Split, query?: Partial<PageQuery>): Promise<Page<Row>> {
@@ -248,6 +310,10 @@ export class Client {
 
   async drainWorker(id: string): Promise<void> {
     await this.#transport.send('POST', path`/v1/workers/${id}/drain`);
+  }
+
+  getCaller(): Promise<Caller> {
+    return this.#get('/v1/caller');
   }
 
   getReadiness(): Promise<Readiness> {

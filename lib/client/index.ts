@@ -8,7 +8,7 @@ export type { Preview, Reading, ReadOptions } from '../domain/reading.ts';
 export type { Prediction } from '../domain/results.ts';
 export type { Spec } from '../domain/spec.ts';
 export type { Status } from '../domain/status.ts';
-export type { Sweep as SweepFile } from '../domain/sweep.ts';
+export type { Sweep as SweepFile, SweepLabels } from '../domain/sweep.ts';
 export type { UploadedPredictions } from '../domain/upload.ts';
 export type { ScoreRequest, ScoreResponse } from '../metrics/request.ts';
 export type { Page, Problem } from '../protocol/common.ts';
@@ -21,8 +21,15 @@ export type {
 } from '../protocol/datasets.ts';
 export type { Curves, LogLine } from '../protocol/experiments.ts';
 export type { ModelFolder, Verbalization, VerbalizeRequest } from '../protocol/models.ts';
-export type { Readiness, Worker } from '../protocol/operations.ts';
+export type { Caller, Readiness, Worker } from '../protocol/operations.ts';
 export type { PredictionQuery } from '../protocol/predictions.ts';
+export type {
+  FoundExperiment,
+  ResultChoices,
+  ResultFilter,
+  ResultQuery,
+  ResultRow,
+} from '../protocol/results.ts';
 export type { DryRun, ImportedSweep, SweepState, SweepSummary } from '../protocol/sweeps.ts';
 export type { Contrast } from '../reports/contrast-schema.ts';
 export type { DownloadName, Downloads } from '../reports/downloads.ts';

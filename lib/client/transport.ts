@@ -8,7 +8,10 @@ export interface ClientOptions {
   fetch?: typeof fetch;
 }
 
-export type Query = Record<string, string | number | boolean | undefined>;
+type Value = string | number | boolean | null;
+
+/** A list repeats its parameter. */
+export type Query = Record<string, Value | readonly Value[] | undefined>;
 
 export type Upload = Blob | string | Uint8Array<ArrayBuffer>;
 
@@ -51,7 +54,9 @@ export class Transport {
   ): Promise<Response> {
     const { token, fetch: send = fetch } = this.#options;
     const given = (fields: Query): [string, string][] =>
-      Object.entries(fields).flatMap(([name, value]) => (value === undefined ? [] : [[name, String(value)]]));
+      Object.entries(fields).flatMap(([name, value]) =>
+        value === undefined ? [] : [value].flat().map((item): [string, string] => [name, String(item)]),
+      );
     const search = new URLSearchParams(given(query)).toString();
     const response = await send(`${this.url}${route}${search && `?${search}`}`, {
       method,

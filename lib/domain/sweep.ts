@@ -36,7 +36,7 @@ export const SWEEP_LIMITS = {
 /** For each setting, one value or a list of them. */
 export type Choices = { [Name in SettingName]?: Spec[Name] | Spec[Name][] };
 
-function oneOrMany(schema: z.ZodType): z.ZodType {
+export function oneOrMany(schema: z.ZodType): z.ZodType {
   return z.union([schema, z.array(schema).min(1).max(SWEEP_LIMITS.cells).check(firstFaults())]).optional();
 }
 
@@ -50,6 +50,13 @@ const choicesSchema = z
 const settingsSchema = specSchema.partial().meta({ id: 'Settings' });
 
 export const prioritySchema = z.int().min(-100).max(100).describe('Higher goes first; the default is 0');
+
+/** What people say of a sweep. It joins no key, and can be changed at any time. */
+export const sweepLabelsSchema = z.strictObject({
+  name: label(200),
+  tags: z.array(label(50)).max(20).describe('Words to find its results by'),
+  note: z.string().max(10_000).nullable(),
+});
 
 function describeStrayKey(key: string): string {
   const belongs = 'belongs under base or grid';
@@ -89,6 +96,8 @@ export const sweepSchema = z
   .meta({ id: 'SweepFile' });
 
 export type Sweep = z.infer<typeof sweepSchema>;
+
+export type SweepLabels = z.infer<typeof sweepLabelsSchema>;
 
 export function listOf<Value>(choice: Value | Value[]): Value[] {
   return Array.isArray(choice) ? choice : [choice];

@@ -33,6 +33,7 @@ function formsFor(union: z.core.$ZodUnionDef, value: unknown): readonly z.core.$
 /** A copy of `value` in which text is read as the number or the flag that `schema` wants in its place. */
 export function retype(schema: z.core.$ZodType, value: unknown, read: Reading = fromText): unknown {
   const { def } = (schema as z.core.$ZodTypes)._zod;
+  if (def.type === 'nullable' && value === 'null') return null;
   if ('innerType' in def) return retype(def.innerType, value, read);
   switch (def.type) {
     case 'object': {

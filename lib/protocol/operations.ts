@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { slotSchema } from '../domain/attempt.ts';
 import { timeSchema } from '../domain/fields.ts';
 import { progressSchema } from '../domain/progress.ts';
+import { ROLES } from '../domain/roles.ts';
 
 export const workerSchema = z
   .object({
@@ -37,5 +38,10 @@ export const readinessSchema = z
 
 export const healthSchema = z.object({ status: z.literal('ok'), version: z.string() }).meta({ id: 'Health' });
 
+export const callerSchema = z
+  .object({ name: z.string().describe('Owns what the caller submits'), role: z.enum(ROLES) })
+  .meta({ id: 'Caller' });
+
+export type Caller = z.infer<typeof callerSchema>;
 export type Worker = z.infer<typeof workerSchema>;
 export type Readiness = z.infer<typeof readinessSchema>;

@@ -14,4 +14,5 @@ export const predictionQuerySchema = pageQuerySchema.extend({
   ...flagFilters,
 });
 
+export type PredictionFilter = Omit<PredictionQuery, 'limit' | 'cursor'>;
 export type PredictionQuery = z.output<typeof predictionQuerySchema>;

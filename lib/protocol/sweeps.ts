@@ -9,6 +9,8 @@ export const sweepSummarySchema = z
   .object({
     id: z.string(),
     name: z.string(),
+    tags: z.array(z.string()),
+    note: z.string().nullable(),
     status: statusSchema,
     counts: sweepCountsSchema,
     progress: z.record(statusSchema, countSchema).describe('Experiments by status'),
@@ -66,6 +68,9 @@ export const dryRunSchema = z
 
 export const statusQuerySchema = pageQuerySchema.extend({ status: statusSchema.optional() });
 
+export const sweepQuerySchema = statusQuerySchema.extend({ tag: z.string().max(50).optional() });
+
+export type SweepQuery = z.output<typeof sweepQuerySchema>;
 export type SweepSummary = z.infer<typeof sweepSummarySchema>;
 export type SweepState = z.infer<typeof sweepStateSchema>;
 export type DryRun = z.infer<typeof dryRunSchema>;

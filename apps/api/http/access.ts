@@ -1,7 +1,8 @@
 import type { Request, RequestHandler } from 'express';
 import { ipKeyGenerator, rateLimit } from 'express-rate-limit';
+import { may, type Role } from '../../../lib/domain/roles.ts';
 import type { Store } from '../../../lib/store/database/store.ts';
-import { hashSecret, ROLES, useToken, type Role } from '../../../lib/store/database/tokens.ts';
+import { hashSecret, useToken } from '../../../lib/store/database/tokens.ts';
 import { isLoopback } from '../address.ts';
 import type { ApiSettings } from '../settings.ts';
 import { HttpError } from './problems.ts';
@@ -81,14 +82,14 @@ export function authorize(request: Request, caller: Caller | null | undefined, n
     const detail = `a valid bearer token is required${where}; \`verbalab token create\` makes one`;
     throw new HttpError(401, detail, { headers: { 'WWW-Authenticate': 'Bearer' } });
   }
-  if (ROLES.indexOf(caller.role) < ROLES.indexOf(needed)) {
+  if (!may(caller, needed)) {
     throw new HttpError(403, `this needs the ${needed} role, and the token has ${caller.role}`);
   }
   return caller;
 }
 
 export function authorizeOwner(caller: Caller, owner: string, what = 'the sweep'): void {
-  if (caller.name !== owner && caller.role !== 'admin') {
+  if (!may(caller, 'write', owner)) {
     throw new HttpError(403, `${what} belongs to ${owner}; only its owner or an admin may change it`);
   }
 }

@@ -1,8 +1,8 @@
 import type { Request, Response } from 'express';
 import type { Logger } from 'pino';
 import type { z } from 'zod';
+import type { Role } from '../../../lib/domain/roles.ts';
 import type { Store } from '../../../lib/store/database/store.ts';
-import type { Role } from '../../../lib/store/database/tokens.ts';
 import type { Monitor } from '../monitor.ts';
 import type { ApiSettings } from '../settings.ts';
 import type { Caller } from './access.ts';
@@ -65,7 +65,7 @@ export interface Route<
   Body = unknown,
   Result = unknown,
 > {
-  method: 'get' | 'post' | 'put' | 'delete';
+  method: 'get' | 'post' | 'put' | 'patch' | 'delete';
   path: string;
   id: string;
   summary: string;

@@ -1,7 +1,12 @@
 import { prometheusContentType } from 'prom-client';
 import { CODE_VERSION } from '../../../lib/platform/version.ts';
 import { pageQuerySchema, pageSchema } from '../../../lib/protocol/common.ts';
-import { healthSchema, readinessSchema, workerSchema } from '../../../lib/protocol/operations.ts';
+import {
+  callerSchema,
+  healthSchema,
+  readinessSchema,
+  workerSchema,
+} from '../../../lib/protocol/operations.ts';
 import { checkStore, whatLacksRoom } from '../../../lib/store/database/health.ts';
 import { measureLoad } from '../../../lib/store/queries/load.ts';
 import { pageOfList } from '../../../lib/store/queries/paging.ts';
@@ -13,6 +18,15 @@ import { route } from '../http/route.ts';
 import { byId } from './params.ts';
 
 export const operationRoutes = [
+  route({
+    method: 'get',
+    path: '/v1/caller',
+    id: 'getCaller',
+    summary: 'Get the name and the role that the server knows you by',
+    role: 'read',
+    result: callerSchema,
+    handle: ({ caller: { name, role } }) => Promise.resolve({ name, role }),
+  }),
   route({
     method: 'get',
     path: '/v1/workers',

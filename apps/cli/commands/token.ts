@@ -1,14 +1,8 @@
 import { Option, type Command } from 'commander';
+import { ROLES, type Role } from '../../../lib/domain/roles.ts';
 import { label, validate } from '../../../lib/platform/validation.ts';
 import type { Store } from '../../../lib/store/database/store.ts';
-import {
-  createToken,
-  listTokens,
-  revokeToken,
-  ROLES,
-  type Role,
-  type TokenInfo,
-} from '../../../lib/store/database/tokens.ts';
+import { createToken, listTokens, revokeToken, type TokenInfo } from '../../../lib/store/database/tokens.ts';
 import { columns, note, print, printEither, withExamples, type JsonOption } from '../output.ts';
 
 /** Tokens are made on the database itself, so no token can make another. */

@@ -1,13 +1,9 @@
 import { createHash, randomBytes } from 'node:crypto';
+import type { Role } from '../../domain/roles.ts';
 import type { Token } from '../generated/client.ts';
 import { isDiskFull } from './disk.ts';
 import { NotFoundError } from './errors.ts';
 import type { Store } from './store.ts';
-
-/** Each may do all that those before it may. */
-export const ROLES = ['read', 'write', 'admin'] as const;
-
-export type Role = (typeof ROLES)[number];
 
 export type TokenInfo = Omit<Token, 'hash'>;
 

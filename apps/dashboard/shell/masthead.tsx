@@ -6,6 +6,8 @@ import { Tabs } from '../parts/layout.tsx';
 
 const SECTIONS = {
   '/': 'Sweeps',
+  '/results': 'Results',
+  '/leaderboard': 'Leaderboard',
   '/compare': 'Compare',
   '/datasets': 'Datasets',
   '/systems': 'Uploaded predictions',

@@ -1,4 +1,3 @@
-import { attemptSchema } from '../../domain/attempt.ts';
 import type { DatasetVersion } from '../../domain/dataset.ts';
 import type { Experiment } from '../../domain/experiment.ts';
 import type { EvaluationResult } from '../../domain/results.ts';
@@ -9,37 +8,67 @@ import type { StatusQuery } from '../../protocol/sweeps.ts';
 import { ConflictError, NotFoundError } from '../database/errors.ts';
 import type { Store } from '../database/store.ts';
 import { fromJson } from '../database/text.ts';
-import type { Attempt, Prisma } from '../generated/client.ts';
+import { Prisma } from '../generated/client.ts';
 import { decodeCursor, placeSchema, toPage } from './paging.ts';
 import { findSweep } from './sweeps.ts';
 
-const withAttempts = {
-  evaluation: { include: { training: { include: { job: true, attempts: { orderBy: { number: 'asc' } } } } } },
-} satisfies Prisma.ExperimentInclude;
+type Attempt = Experiment['attempts'][number];
 
-type ExperimentRow = Prisma.ExperimentGetPayload<{ include: typeof withAttempts }>;
+/** Its times are in the database's format. */
+type AttemptRow = Attempt & { codeVersion: string; progress: Experiment['progress'] };
 
-/** The schema leaves out the columns that are the scheduler's own. */
-function describeAttempt({ startedAt, endedAt, ...row }: Attempt): Experiment['attempts'][number] {
-  return attemptSchema.parse({
-    ...row,
-    startedAt: startedAt.toISOString(),
-    endedAt: endedAt?.toISOString() ?? null,
-  });
+interface ExperimentRow
+  extends
+    Pick<Experiment, 'id' | 'sweepId' | 'status' | 'training' | 'waitingReason' | 'error'>,
+    Omit<Experiment['provenance'], 'validationData' | 'codeVersion' | 'device' | 'engine'> {
+  position: number;
+  spec: Partial<Spec>;
+  result: EvaluationResult | null;
+  validationData: DatasetVersion | null;
+  recorderId: string | null;
+  attempts: AttemptRow[];
 }
 
-function describeExperiment({ id, sweepId, status, spec, evaluation }: ExperimentRow): Experiment {
-  const { training } = evaluation;
-  // Another sweep may have finished the evaluation that this one cancelled.
-  const result = status === 'succeeded' ? fromJson<EvaluationResult>(evaluation.result) : null;
-  const current = training.attempts.find((attempt) => attempt.status === 'running');
-  const recorder = training.attempts.find((attempt) => attempt.id === evaluation.attemptId);
-  const trainer = training.attempts.findLast((attempt) => attempt.trains && attempt.device !== null);
+/** One statement and one JSON value, since nested includes cost a round trip for each table. */
+async function readExperiments({ db }: Store, chosen: Prisma.Sql): Promise<ExperimentRow[]> {
+  // The status is the experiment's own: another sweep may have finished the evaluation that this one cancelled.
+  const [{ json }] = await db.$queryRaw<[{ json: string }]>`
+    SELECT coalesce(json_agg(x), '[]')::text AS json FROM (
+      SELECT e.id, e.sweep_id AS "sweepId", e.position, e.status, e.spec,
+        CASE WHEN e.status = 'succeeded' THEN v.result END AS result,
+        CASE WHEN e.status = 'failed' THEN v.error END AS error,
+        CASE WHEN e.status = 'queued' THEN (SELECT waiting_reason FROM jobs WHERE training_key = t.key)
+          END AS "waitingReason",
+        v.key AS "evaluationKey", v.data AS "testData", v.validation_data AS "validationData", v.imported,
+        v.attempt_id AS "recorderId", t.key AS "trainingKey", t.data AS "trainData", t.summary AS training,
+        t.model_revision AS "modelRevision", t.engine_version AS "engineVersion",
+        (SELECT coalesce(json_agg(a ORDER BY a.number), '[]') FROM (
+          SELECT id, number, status, trains, worker_id AS "workerId", host, device, engine,
+            resumed_from_step AS "resumedFromStep", error, started_at AS "startedAt", ended_at AS "endedAt",
+            code_version AS "codeVersion", CASE WHEN status = 'running' THEN progress END AS progress
+          FROM attempts WHERE training_key = t.key) a) AS attempts
+      FROM (SELECT * FROM experiments ${chosen}) e
+        JOIN evaluations v ON v.id = e.evaluation_id JOIN trainings t ON t.key = v.training_key) x`;
+  return JSON.parse(json) as ExperimentRow[];
+}
+
+function describeAttempt({ codeVersion: _code, progress: _progress, ...row }: AttemptRow): Attempt {
+  return {
+    ...row,
+    startedAt: new Date(row.startedAt).toISOString(),
+    endedAt: row.endedAt === null ? null : new Date(row.endedAt).toISOString(),
+  };
+}
+
+function describeExperiment({ id, sweepId, status, result, attempts, ...row }: ExperimentRow): Experiment {
+  const current = attempts.find((attempt) => attempt.status === 'running');
+  const recorder = attempts.find((attempt) => attempt.id === row.recorderId);
+  const trainer = attempts.findLast((attempt) => attempt.trains && attempt.device !== null);
   return {
     id,
     sweepId,
     status,
-    spec: completeSpec(fromJson(spec)),
+    spec: completeSpec(row.spec),
     scores: result?.scores ?? null,
     warnings: result?.warnings ?? [],
     rows: result?.rows ?? null,
@@ -47,25 +76,23 @@ function describeExperiment({ id, sweepId, status, spec, evaluation }: Experimen
     diagnostics: result?.diagnostics ?? null,
     subsets: result?.subsets ?? null,
     validation: result?.validation ?? null,
-    training: fromJson(training.summary),
-    progress: status === 'running' && current ? fromJson(current.progress) : null,
-    waitingReason: status === 'queued' ? (training.job?.waitingReason ?? null) : null,
-    attempts: training.attempts.map(describeAttempt),
-    error: status === 'failed' ? fromJson(evaluation.error) : null,
+    training: row.training,
+    progress: status === 'running' && current ? current.progress : null,
+    waitingReason: row.waitingReason,
+    attempts: attempts.map(describeAttempt),
+    error: row.error,
     provenance: {
-      trainingKey: training.key,
-      evaluationKey: evaluation.key,
-      trainData: fromJson<DatasetVersion>(training.data),
-      ...(evaluation.validationData !== null && {
-        validationData: fromJson<DatasetVersion>(evaluation.validationData),
-      }),
-      testData: fromJson<DatasetVersion>(evaluation.data),
-      modelRevision: training.modelRevision,
-      engineVersion: training.engineVersion,
+      trainingKey: row.trainingKey,
+      evaluationKey: row.evaluationKey,
+      trainData: row.trainData,
+      ...(row.validationData !== null && { validationData: row.validationData }),
+      testData: row.testData,
+      modelRevision: row.modelRevision,
+      engineVersion: row.engineVersion,
       codeVersion: recorder?.codeVersion ?? null,
       device: (trainer ?? recorder)?.device ?? null,
       engine: (trainer ?? recorder)?.engine ?? null,
-      imported: result !== null && evaluation.imported,
+      imported: result !== null && row.imported,
     },
   };
 }
@@ -74,24 +101,32 @@ function missing(id: string): never {
   throw new NotFoundError(`there is no experiment ${id}`);
 }
 
-export async function getExperiment({ db }: Store, id: string): Promise<Experiment> {
-  const row = await db.experiment.findUnique({ where: { id }, include: withAttempts });
-  return describeExperiment(row ?? missing(id));
+/** In the order of `ids`, without those that are gone. */
+export async function getExperiments(store: Store, ids: string[]): Promise<Experiment[]> {
+  const rows = await readExperiments(store, Prisma.sql`WHERE id = ANY(${ids})`);
+  const byId = new Map(rows.map((row) => [row.id, describeExperiment(row)]));
+  return ids.flatMap((id) => byId.get(id) ?? []);
+}
+
+export async function getExperiment(store: Store, id: string): Promise<Experiment> {
+  const [experiment] = await getExperiments(store, [id]);
+  return experiment ?? missing(id);
 }
 
 export async function listExperiments(
   store: Store,
   sweepId: string,
-  query: StatusQuery,
+  { status, cursor, limit }: StatusQuery,
 ): Promise<Page<Experiment>> {
   await findSweep(store, sweepId);
-  const rows = await store.db.experiment.findMany({
-    where: { sweepId, status: query.status, position: { gt: decodeCursor(query.cursor, placeSchema) } },
-    include: withAttempts,
-    orderBy: { position: 'asc' },
-    take: query.limit + 1,
-  });
-  return toPage(rows, query.limit, (row) => row.position, describeExperiment);
+  const rows = await readExperiments(
+    store,
+    Prisma.sql`WHERE sweep_id = ${sweepId} AND position > ${decodeCursor(cursor, placeSchema) ?? -1}
+      ${status ? Prisma.sql`AND status = ${status}::text::status` : Prisma.empty}
+      ORDER BY position LIMIT ${limit + 1}`,
+  );
+  rows.sort((a, b) => a.position - b.position);
+  return toPage(rows, limit, (row) => row.position, describeExperiment);
 }
 
 export async function evaluationOf({ db }: Store, id: string): Promise<{ id: number; trainingKey: string }> {

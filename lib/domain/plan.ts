@@ -1,5 +1,6 @@
 import type { DatasetVersion } from './dataset.ts';
 import type { EvaluationSettings, Spec, TrainingSettings } from './spec.ts';
+import type { SweepLabels } from './sweep.ts';
 
 /** Part of every training's key. Raise it with any change that alters trained weights or decoded text. */
 export const ENGINE_VERSION = 1;
@@ -29,8 +30,7 @@ export interface PlannedExperiment {
   evaluation: PlannedEvaluation;
 }
 
-export interface Plan {
-  name: string;
+export interface Plan extends SweepLabels {
   priority: number;
   experiments: PlannedExperiment[];
   warnings: string[];

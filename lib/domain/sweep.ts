@@ -28,6 +28,8 @@ export const SWEEP_LIMITS = {
   rules: 200,
   models: 100,
   uploadedCells: 100,
+  tags: 20,
+  noteCharacters: 10_000,
   bytes: 1024 * 1024,
   /** With YAML's aliases written out. */
   expandedBytes: 16 * 1024 * 1024,
@@ -51,11 +53,23 @@ const settingsSchema = specSchema.partial().meta({ id: 'Settings' });
 
 export const prioritySchema = z.int().min(-100).max(100).describe('Higher goes first; the default is 0');
 
+const trimmedLabel = (maxLength: number): z.ZodString =>
+  label(maxLength)
+    .refine((text) => text === '' || text.trim() !== '', 'must not be blank')
+    .trim();
+
+export const tagSchema = trimmedLabel(50);
+
 /** What people say of a sweep. It joins no key, and can be changed at any time. */
 export const sweepLabelsSchema = z.strictObject({
-  name: label(200),
-  tags: z.array(label(50)).max(20).describe('Words to find its results by'),
-  note: z.string().max(10_000).nullable(),
+  name: trimmedLabel(200),
+  tags: z
+    .array(tagSchema)
+    .max(SWEEP_LIMITS.tags)
+    .check(firstFaults())
+    .overwrite((tags) => [...new Set(tags)])
+    .describe('Words to find its results by'),
+  note: z.string().max(SWEEP_LIMITS.noteCharacters).nullable().describe('Plain text, of any number of lines'),
 });
 
 function describeStrayKey(key: string): string {
@@ -75,6 +89,8 @@ export const sweepSchema = z
     {
       version: z.literal(1).optional().describe('The version of the sweep format'),
       name: label(200).nullish(),
+      tags: sweepLabelsSchema.shape.tags.nullish(),
+      note: sweepLabelsSchema.shape.note.optional(),
       priority: prioritySchema.optional(),
       base: settingsSchema.nullish().describe('Settings of every cell'),
       grid: choicesSchema.nullish().describe('One cell for each combination'),
@@ -98,6 +114,14 @@ export const sweepSchema = z
 export type Sweep = z.infer<typeof sweepSchema>;
 
 export type SweepLabels = z.infer<typeof sweepLabelsSchema>;
+
+/** A note of nothing but spaces is no note. */
+export const noteOf = (text: string | null | undefined): string | null => text?.trim() || null;
+
+/** Those that a sweep starts with. */
+export function labelsIn({ name, tags, note }: Pick<Sweep, keyof SweepLabels>): SweepLabels {
+  return { name: name ?? 'sweep', tags: tags ?? [], note: noteOf(note) };
+}
 
 export function listOf<Value>(choice: Value | Value[]): Value[] {
   return Array.isArray(choice) ? choice : [choice];

@@ -2,7 +2,7 @@ import { fieldsOf, findDataProblems } from '../datasets/suitability.ts';
 import { type PlannedExperiment, ENGINE_VERSION, type Plan } from '../domain/plan.ts';
 import { GROUPS } from '../domain/settings.ts';
 import { type SettingName, type Spec, varyingSettings, settingsOf } from '../domain/spec.ts';
-import { mentions, SWEEP_LIMITS, type Sweep } from '../domain/sweep.ts';
+import { labelsIn, mentions, SWEEP_LIMITS, type Sweep } from '../domain/sweep.ts';
 import { isUploaded } from '../domain/upload.ts';
 import type { ModelIdentity } from '../models/family.ts';
 import { familyFor } from '../models/lookup.ts';
@@ -132,7 +132,7 @@ export async function planSweep(sweep: Sweep, catalog: Catalog): Promise<Plan> {
   warnings.push(...holdOutWarnings(cells, catalog));
   for (const [model, identity] of identities) warnings.push(...modelWarnings(model, identity, specs));
   return {
-    name: sweep.name ?? 'sweep',
+    ...labelsIn(sweep),
     priority: sweep.priority ?? 0,
     experiments: await mapPaced(specs, (spec) =>
       planExperiment(spec, identities.get(spec.model)!, revisions.get(spec) ?? null, catalog),

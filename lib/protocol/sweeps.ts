@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { countSchema, timeSchema } from '../domain/fields.ts';
 import { specSchema } from '../domain/spec.ts';
 import { statusSchema } from '../domain/status.ts';
-import { sweepCountsSchema } from '../domain/sweep.ts';
+import { sweepCountsSchema, sweepLabelsSchema, tagSchema } from '../domain/sweep.ts';
 import { pageQuerySchema } from './common.ts';
 
 export const sweepSummarySchema = z
@@ -68,7 +68,13 @@ export const dryRunSchema = z
 
 export const statusQuerySchema = pageQuerySchema.extend({ status: statusSchema.optional() });
 
-export const sweepQuerySchema = statusQuerySchema.extend({ tag: z.string().max(50).optional() });
+export const sweepQuerySchema = statusQuerySchema.extend({
+  tag: tagSchema.optional().describe('Only sweeps with this tag'),
+});
+
+export const sweepChangesSchema = sweepLabelsSchema
+  .partial()
+  .meta({ id: 'SweepChanges', description: 'What is given takes the place of what was there' });
 
 export type SweepQuery = z.output<typeof sweepQuerySchema>;
 export type SweepSummary = z.infer<typeof sweepSummarySchema>;

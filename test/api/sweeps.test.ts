@@ -1,8 +1,9 @@
 import { readFileSync } from 'node:fs';
-import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { allItems } from '../../lib/client/index.ts';
 import { packagePath } from '../../lib/platform/paths.ts';
 import { openStore } from '../../lib/store/database/open.ts';
+import { createToken } from '../../lib/store/database/tokens.ts';
 import { recordReport } from '../../lib/store/scheduler/report.ts';
 import { claim } from '../support/attempts.ts';
 import { hasServers } from '../support/servers.ts';
@@ -20,6 +21,69 @@ const collect = async (events: AsyncIterable<any>) => {
 };
 const post = (type: string, body: string) =>
   site.send('/v1/sweeps', { method: 'POST', headers: { 'Content-Type': type }, body });
+
+describe('labels', () => {
+  const submitted = async (labels: object, seed: number, options = {}, client = site.client) => {
+    const file = { ...copySweep({ seed }), ...labels };
+    const sweep = await client.submitSweep(file, options);
+    onTestFinished(() => site.client.deleteSweep(sweep.id));
+    return { file, ...sweep };
+  };
+
+  it('come from the file, change one at a time, and find their sweeps', async () => {
+    const { id, ...sweep } = await submitted(
+      { name: 'a', tags: ['x', ' y ', 'x', 2024], note: 'one\ntwo\n' },
+      900,
+    );
+    const plain = await submitted({}, 901);
+    expect(sweep).toMatchObject({ name: 'a', tags: ['x', 'y', '2024'], note: 'one\ntwo' });
+    expect(plain).toMatchObject({ name: 'sweep', tags: [], note: null });
+    const changed = (changes: object) => site.client.updateSweep(id, changes);
+    expect(await changed({ name: ' b ' })).toMatchObject({ name: 'b', tags: sweep.tags, note: sweep.note });
+    expect(await changed({ tags: ['a&b, "c"'] })).toMatchObject({ name: 'b', note: sweep.note });
+    expect((await changed({ note: 'nul \0' })).note).toBe('nul \ufffd');
+    expect(await changed({ note: ' ' })).toMatchObject({ note: null, definition: sweep.definition });
+    const tagged = async (tag: string) => (await site.client.listSweeps({ tag })).items.map((one) => one.id);
+    expect([await tagged('a&b, "c"'), await tagged('x'), await tagged('a')]).toEqual([[id], [], []]);
+  });
+
+  it('are refused with every fault, and then none changes', async () => {
+    const { id } = await submitted({ name: 'kept' }, 902);
+    const changes = { name: ' ', tags: ['', 'a\nb'], note: 'n'.repeat(10_001), tag: 'x' };
+    expect((await refusal(site.client.updateSweep(id, changes))).errors).toMatchObject([
+      { pointer: '/name', detail: 'must not be blank' },
+      { pointer: '/tags/0', detail: 'must not be empty' },
+      { pointer: '/tags/1', detail: 'must be one line, without control characters' },
+      { pointer: '/note', detail: 'must have at most 10,000 characters' },
+      { pointer: '/tag', detail: 'unknown key "tag"; did you mean "tags"?' },
+    ]);
+    expect((await site.client.getSweep(id)).name).toBe('kept');
+    expect((await refusal(site.client.updateSweep('sw_0', { name: 'x' }))).status).toBe(404);
+    expect((await refusal(site.client.listSweeps({ tag: 'a\0' }))).status).toBe(400);
+  });
+
+  it('are for the owner and admins to change', async () => {
+    const as = async (name: string, role: any) =>
+      site.clientFor((await createToken(site.lab.store, name, role)).secret);
+    const [owner, other] = [await as('owner', 'write'), await as('other', 'write')];
+    const { id } = await submitted({}, 903, {}, owner);
+    expect((await refusal(other.updateSweep(id, { name: 'x' }))).status).toBe(403);
+    expect((await owner.updateSweep(id, { name: 'y' })).name).toBe('y');
+    expect((await site.client.updateSweep(id, { name: 'z' })).name).toBe('z');
+  });
+
+  it('do not hide a sweep from the file that it came from', async () => {
+    const key = { idempotencyKey: 'labels' };
+    const { id, file } = await submitted({ name: 'first', tags: ['draft'] }, 904, key);
+    await site.client.updateSweep(id, { name: 'second', tags: [] });
+    expect(await site.client.submitSweep(file, key)).toMatchObject({ id, name: 'second' });
+    const twinOf = async (labels: object) =>
+      (await site.client.dryRun({ ...file, ...labels })).unfinishedSweepId;
+    expect([await twinOf({}), await twinOf({ name: 'second', tags: [] })]).toEqual([id, id]);
+    // To continue it would drop the file's new tag in silence.
+    expect(await twinOf({ tags: ['draft', 'paper'] })).toBeNull();
+  });
+});
 
 describe('without a worker', () => {
   it('takes YAML and JSON, and counts what a second sweep shares with the first', async () => {

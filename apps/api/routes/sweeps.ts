@@ -4,7 +4,8 @@ import { label } from '../../../lib/platform/validation.ts';
 import { pageSchema, encodingQuerySchema } from '../../../lib/protocol/common.ts';
 import {
   dryRunSchema,
-  statusQuerySchema,
+  sweepChangesSchema,
+  sweepQuerySchema,
   sweepStateSchema,
   sweepSummarySchema,
 } from '../../../lib/protocol/sweeps.ts';
@@ -12,11 +13,16 @@ import { followEvents } from '../../../lib/store/queries/events.ts';
 import { findSweep, getSweep, lastEventId, listSweeps } from '../../../lib/store/queries/sweeps.ts';
 import { cancelSweep } from '../../../lib/store/sweeps/cancel.ts';
 import { deleteSweep } from '../../../lib/store/sweeps/delete.ts';
+import { relabelSweep } from '../../../lib/store/sweeps/labels.ts';
 import { changeOwnSweep, dryRun, retry, submit } from '../actions/sweeps.ts';
-import { sweepBody } from '../http/bodies.ts';
+import { bytesBody, sweepBody } from '../http/bodies.ts';
 import { created, eventStream, noContent } from '../http/replies.ts';
 import { route } from '../http/route.ts';
+import { parsers } from '../threads/parsers.ts';
 import { byId } from './params.ts';
+
+/** Room for the longest labels, with every character escaped. */
+const CHANGES_BYTES = 128 * 1024;
 
 export const sweepRoutes = [
   route({
@@ -49,7 +55,7 @@ export const sweepRoutes = [
     id: 'listSweeps',
     summary: 'List sweeps, newest first',
     role: 'read',
-    query: statusQuerySchema,
+    query: sweepQuerySchema,
     result: pageSchema(sweepSummarySchema),
     handle: ({ store, query }) => listSweeps(store, query),
   }),
@@ -62,6 +68,21 @@ export const sweepRoutes = [
     params: byId,
     result: sweepStateSchema,
     handle: ({ store, params }) => getSweep(store, params.id),
+  }),
+  route({
+    method: 'patch',
+    path: '/v1/sweeps/:id',
+    id: 'updateSweep',
+    summary: 'Change the name, the tags or the note of a sweep',
+    role: 'write',
+    params: byId,
+    body: bytesBody({ 'application/json': sweepChangesSchema }, CHANGES_BYTES),
+    result: sweepStateSchema,
+    async handle(call) {
+      const changes = parsers.sweepChanges(await call.body());
+      await changeOwnSweep(call, (store, id) => relabelSweep(store, id, changes));
+      return getSweep(call.store, call.params.id);
+    },
   }),
   route({
     method: 'delete',

@@ -1,9 +1,10 @@
 // Even a valid body within its limit can take seconds to read.
-import { parseSweep, type Sweep } from '../../../lib/domain/sweep.ts';
+import { parseSweep, type Sweep, type SweepLabels } from '../../../lib/domain/sweep.ts';
 import { parseJsonText, readJsonSweep, readSweepFile } from '../../../lib/planning/sweep-file.ts';
 import { decodeText } from '../../../lib/platform/text.ts';
 import { validate } from '../../../lib/platform/validation.ts';
 import { verbalizeRequestSchema, type VerbalizeRequest } from '../../../lib/protocol/models.ts';
+import { sweepChangesSchema } from '../../../lib/protocol/sweeps.ts';
 import { outcomeOf, type Outcome } from './refusals.ts';
 
 type Body = [bytes: Uint8Array, encoding?: string];
@@ -13,6 +14,7 @@ const readJson = (...body: Body): unknown => parseJsonText(decodeText(...body));
 export const parsers = {
   yamlSweep: (...body: Body): Sweep => parseSweep(readSweepFile(...body)),
   jsonSweep: (...body: Body): Sweep => parseSweep(readJsonSweep(...body)),
+  sweepChanges: (...body: Body): Partial<SweepLabels> => validate(sweepChangesSchema, readJson(...body)),
   verbalize: (...body: Body): VerbalizeRequest => validate(verbalizeRequestSchema, readJson(...body)),
 };
 

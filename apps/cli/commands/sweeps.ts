@@ -8,6 +8,7 @@ import {
 } from '../../../lib/client/index.ts';
 import { describeCounts, describeTally, duration } from '../../../lib/client/wording.ts';
 import { statusSchema } from '../../../lib/domain/status.ts';
+import { InvalidInputError } from '../../../lib/platform/errors.ts';
 import { clientCommand, withClient, type ServerOptions, connected } from '../connection.ts';
 import { describeExperiment, describeExperiments } from '../describe.ts';
 import { interruption } from '../exit.ts';
@@ -20,16 +21,27 @@ function describeSweeps(sweeps: SweepSummary[]): string {
   if (sweeps.length === 0) return 'No sweeps.';
   const rows = sweeps.map((sweep) => {
     const submitted = sweep.createdAt.slice(0, 16).replace('T', ' ');
-    return [sweep.id, sweep.name, sweep.status, describeTally(sweep), sweep.owner, submitted];
+    return [
+      sweep.id,
+      sweep.name,
+      sweep.status,
+      describeTally(sweep),
+      sweep.owner,
+      submitted,
+      sweep.tags.join(', '),
+    ];
   });
-  return columns([['id', 'name', 'status', 'experiments', 'owner', 'submitted (UTC)'], ...rows]);
+  const tags = sweeps.some((sweep) => sweep.tags.length > 0) ? 'tags' : '';
+  return columns([['id', 'name', 'status', 'experiments', 'owner', 'submitted (UTC)', tags], ...rows]);
 }
 
 function describeSweep(sweep: SweepState): string {
-  const { id, name, status, counts, secondsLeft, waitingReason, warnings } = sweep;
+  const { id, name, tags, note, status, counts, secondsLeft, waitingReason, warnings } = sweep;
   return [
     `${id} (${name}) ${status}: ${describeTally(sweep)}`,
     describeCounts(counts),
+    tags.length > 0 && `tags: ${tags.join(', ')}`,
+    note && `note: ${note.replaceAll(/\r?\n/g, '\n      ')}`,
     secondsLeft && `about ${duration(secondsLeft)} left`,
     waitingReason && `waiting: ${waitingReason}`,
     ...warnings.map((warning) => `warning: ${warning}`),
@@ -41,15 +53,16 @@ function describeSweep(sweep: SweepState): string {
 async function list(
   client: Client,
   sweep: string | undefined,
-  options: ServerOptions & { status?: Status },
+  options: ServerOptions & { status?: Status; tag?: string },
 ): Promise<void> {
-  const { status } = options;
+  const { status, tag } = options;
   if (!sweep)
     return printEither(
       options,
-      await allItems((page) => client.listSweeps({ ...page, status })),
+      await allItems((page) => client.listSweeps({ ...page, status, tag })),
       describeSweeps,
     );
+  if (tag !== undefined) throw new InvalidInputError('--tag chooses among sweeps; give it without a sweep');
   const sweepId = await sweepIdOf(client, sweep);
   printEither(
     options,
@@ -63,15 +76,49 @@ async function showExperiment(client: Client, id: string, options: ServerOptions
   printEither(options, { ...experiment, curves }, describeExperiment);
 }
 
+interface LabelOptions extends ServerOptions {
+  name?: string;
+  tag?: string[];
+  untag?: string[];
+  note?: string;
+}
+
+async function changedTags(
+  client: Client,
+  id: string,
+  { tag = [], untag = [] }: LabelOptions,
+): Promise<string[]> {
+  const { tags } = await client.getSweep(id);
+  const absent = untag.find((one) => !tags.includes(one));
+  if (absent !== undefined) {
+    const own = tags.length > 0 ? `its tags are ${tags.join(', ')}` : 'it has none';
+    throw new InvalidInputError(`${id} has no tag ${JSON.stringify(absent)}; ${own}`);
+  }
+  return [...new Set([...tags.filter((one) => !untag.includes(one)), ...tag])];
+}
+
+async function label(client: Client, sweep: string, options: LabelOptions): Promise<void> {
+  const { name, note, tag, untag } = options;
+  if ((name ?? note ?? tag ?? untag) === undefined)
+    throw new InvalidInputError('give --name, --tag, --untag or --note');
+  const id = await sweepIdOf(client, sweep, { changes: true });
+  const tags = (tag ?? untag) && (await changedTags(client, id, options));
+  printEither(options, await client.updateSweep(id, { name, tags, note }), describeSweep);
+}
+
+const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
 export function registerSweeps(program: Command): void {
   clientCommand(
     program,
     'list [sweep]',
     'list the sweeps, or the experiments of one',
     'list',
+    'list --tag paper',
     'list SWEEP --status failed',
   )
     .addOption(new Option('--status <status>', 'only those with this status').choices(statusSchema.options))
+    .option('--tag <tag>', 'only the sweeps with this tag')
     .action(connected(list));
 
   clientCommand(
@@ -98,6 +145,19 @@ export function registerSweeps(program: Command): void {
       seeThrough(client, await client.getSweep(await sweepIdOf(client, id)), options, interruption()),
     ),
   );
+
+  clientCommand(
+    program,
+    'label <sweep>',
+    'rename, tag or annotate a sweep',
+    'label SWEEP --name masking-2 --tag paper --untag draft',
+    'label SWEEP --note "Table 2 of the paper"',
+  )
+    .option('--name <name>', 'a new name')
+    .option('--tag <tag>', 'add a tag; may be repeated', repeated)
+    .option('--untag <tag>', 'remove a tag; may be repeated', repeated)
+    .option('--note <text>', 'in place of its note; an empty one removes it')
+    .action(connected(label));
 
   const change = (method: 'cancelSweep' | 'retrySweep') => (sweep: string, options: ServerOptions) =>
     withClient(options, async (client) => {

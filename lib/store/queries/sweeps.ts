@@ -1,10 +1,12 @@
+import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import type { Plan } from '../../domain/plan.ts';
 import { isUnfinished } from '../../domain/status.ts';
+import { labelsIn, type SweepLabels } from '../../domain/sweep.ts';
 import { label } from '../../platform/validation.ts';
 import type { Page } from '../../protocol/common.ts';
 import {
-  type StatusQuery,
+  type SweepQuery,
   type SweepState,
   type SweepSummary,
   sweepSummarySchema,
@@ -87,14 +89,14 @@ export async function getSweep(store: Store, id: string): Promise<SweepState> {
 const sweepKeySchema = z.tuple([z.int().min(0).max(1e14), label(100)]);
 
 /** Newest first. */
-export async function listSweeps(store: Store, query: StatusQuery): Promise<Page<SweepSummary>> {
+export async function listSweeps(store: Store, query: SweepQuery): Promise<Page<SweepSummary>> {
   const after = decodeCursor(query.cursor, sweepKeySchema);
   const older = after && [
     { createdAt: { lt: new Date(after[0]) } },
     { createdAt: new Date(after[0]), id: { lt: after[1] } },
   ];
   const rows = await store.db.sweep.findMany({
-    where: { status: query.status, OR: older },
+    where: { status: query.status, tags: query.tag ? { has: query.tag } : undefined, OR: older },
     omit: { definition: true },
     orderBy: [{ createdAt: 'desc' }, { id: 'desc' }],
     take: query.limit + 1,
@@ -109,16 +111,22 @@ export async function listSweeps(store: Store, query: StatusQuery): Promise<Page
   );
 }
 
-/** The owner's newest unfinished sweep of this name that asks for exactly these results. */
+/**
+ * The owner's newest unfinished sweep that asks for exactly these results. It has the plan's labels, or had them when
+ * it was submitted: a file that is run again finds its sweep also after a rename.
+ */
 export async function findUnfinishedTwin({ db }: Store, owner: string, plan: Plan): Promise<string | null> {
   const keys = plan.experiments.map(({ evaluation }) => evaluation.key).join();
-  const [twin] = await db.$queryRaw<{ id: string }[]>`
-    SELECT s.id FROM sweeps s
-    WHERE s.owner = ${owner} AND s.name = ${plan.name} AND s.priority = ${plan.priority}
-      AND s.status IN ('queued', 'running')
-      AND ${keys} = (
+  const alike = await db.$queryRaw<(SweepLabels & { id: string; submitted: Partial<SweepLabels> })[]>`
+    SELECT id, name, tags, note,
+      jsonb_build_object('name', definition -> 'name', 'tags', definition -> 'tags', 'note', definition -> 'note') AS submitted
+    FROM sweeps s
+    WHERE owner = ${owner} AND priority = ${plan.priority} AND status IN ('queued', 'running')
+      AND CASE WHEN (counts ->> 'experiments')::int = ${plan.experiments.length} THEN ${keys} = (
         SELECT string_agg(v.key, ',' ORDER BY e.position)
-        FROM experiments e JOIN evaluations v ON v.id = e.evaluation_id WHERE e.sweep_id = s.id)
-    ORDER BY s.created_at DESC LIMIT 1`;
-  return twin?.id ?? null;
+        FROM experiments e JOIN evaluations v ON v.id = e.evaluation_id WHERE e.sweep_id = s.id) END
+    ORDER BY created_at DESC`;
+  const asPlanned = (labels: Partial<SweepLabels>): boolean =>
+    isDeepStrictEqual(labelsIn(labels), labelsIn(plan));
+  return alike.find((sweep) => asPlanned(sweep) || asPlanned(sweep.submitted))?.id ?? null;
 }

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { PlannedExperiment } from '../../domain/plan.ts';
 import type { Status } from '../../domain/status.ts';
-import type { SweepCounts } from '../../domain/sweep.ts';
+import type { SweepCounts, SweepLabels } from '../../domain/sweep.ts';
 import { isUploaded } from '../../domain/upload.ts';
 import { expectedMemoryBytes } from '../../planning/memory.ts';
 import { ConflictError } from '../database/errors.ts';
@@ -15,7 +15,7 @@ import { ResultsDeletedError } from './delete.ts';
 import { distinctByKey, insertEvaluations, insertExperiments, insertTrainings } from './insert.ts';
 import { findReuse } from './reuse.ts';
 
-export interface SweepSubmission {
+export interface SweepSubmission extends Partial<SweepLabels> {
   name: string;
   /** The sweep as its author wrote it. */
   definition: unknown;
@@ -100,6 +100,8 @@ export async function submitSweep(store: Store, submission: SweepSubmission): Pr
       data: {
         id,
         name: storableText(submission.name),
+        tags: submission.tags,
+        note: submission.note && storableText(submission.note),
         definition,
         warnings: jsonValue(submission.warnings ?? []),
         owner,

@@ -1,14 +1,11 @@
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import type { Request } from 'express';
-import { SWEEP_LIMITS, sweepSchema, type Sweep } from '../../../lib/domain/sweep.ts';
+import type { z } from 'zod';
+import { SWEEP_LIMITS, sweepSchema } from '../../../lib/domain/sweep.ts';
 import { whole } from '../../../lib/platform/numbers.ts';
 import type { EncodingQuery } from '../../../lib/protocol/common.ts';
-import {
-  VERBALIZE_LIMITS,
-  verbalizeRequestSchema,
-  type VerbalizeRequest,
-} from '../../../lib/protocol/models.ts';
+import { VERBALIZE_LIMITS, verbalizeRequestSchema } from '../../../lib/protocol/models.ts';
 import { callOnThread } from '../threads/offload.ts';
 import { parsers, type Parsers } from '../threads/parsers.ts';
 import { HttpError } from './problems.ts';
@@ -81,13 +78,21 @@ async function parsed<Name extends keyof Parsers>(
   return parsing.get(user)!.run(signal, (ended) => callOnThread('parsers', 'parseBody', task, ended));
 }
 
-export const verbalizeBody: BodyReader<VerbalizeRequest> = {
-  content: { 'application/json': verbalizeRequestSchema },
-  maxBytes: VERBALIZE_LIMITS.bytes,
-  read: (request, sender) => parsed('verbalize', request, VERBALIZE_LIMITS.bytes, sender),
-};
+export function jsonBody<Name extends keyof Parsers>(
+  name: Name,
+  schema: z.ZodType,
+  maxBytes: number,
+): BodyReader<ReturnType<Parsers[Name]>> {
+  return {
+    content: { 'application/json': schema },
+    maxBytes,
+    read: (request, sender) => parsed(name, request, maxBytes, sender),
+  };
+}
 
-export const sweepBody: BodyReader<Sweep> = {
+export const verbalizeBody = jsonBody('verbalize', verbalizeRequestSchema, VERBALIZE_LIMITS.bytes);
+
+export const sweepBody: BodyReader<ReturnType<Parsers['jsonSweep']>> = {
   content: { 'application/json': sweepSchema, 'application/yaml': sweepSchema },
   maxBytes: SWEEP_LIMITS.bytes,
   async read(request, sender) {

@@ -1,6 +1,7 @@
 import { Worker } from 'node:worker_threads';
 import { inputFor } from '../../lib/datasets/masking.ts';
 import { failureOf } from '../../lib/domain/failure.ts';
+import { spell } from '../../lib/domain/marked-text.ts';
 import { type Masking, settingsOf } from '../../lib/domain/spec.ts';
 import type { Backend } from '../../lib/engine/backend.ts';
 import { type EngineName, loadBackend } from '../../lib/engine/runtime/engines.ts';
@@ -53,7 +54,11 @@ export function serveWorker({ familyFor, checkGpu }: TrainerParts): void {
     async verbalize({ inputs, ...decoding }) {
       const prepared = inputs.map((input) => inputFor(input, loaded.masking));
       const outputs = loaded.verbalizer.decode(prepared, settingsOf(decoding, ['decoding']));
-      return outputs.map(({ template }, place) => sentenceFor(prepared[place]!, template));
+      return outputs.map(({ template, stopReason }, place) => ({
+        text: sentenceFor(prepared[place]!, template),
+        template: spell(template),
+        stopReason,
+      }));
     },
   };
   const onError = (error: unknown): void => {

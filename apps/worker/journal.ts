@@ -10,7 +10,7 @@ const LONGEST_LINE = 4000;
 
 /** Gathers an attempt's progress, losses and log, and keeps them until the database has taken them. */
 export class Journal {
-  phase: Progress['phase'] = 'setup';
+  private latest: Progress | undefined;
   private unsent: Report = { losses: [], log: [] };
   private outputLines = 0;
   private flushing: Promise<unknown> = Promise.resolve();
@@ -21,13 +21,20 @@ export class Journal {
     private readonly workerLog: Log,
   ) {}
 
+  get phase(): Progress['phase'] {
+    return this.latest?.phase ?? 'setup';
+  }
+
   note({ progress, loss, log }: Notice): void {
-    if (progress) {
-      this.phase = progress.phase;
-      this.unsent.progress = progress;
-    }
+    // A trainer that says again what it waits for has got no further.
+    const repeats = progress?.message !== undefined && progress.message === this.latest?.message;
+    if (progress && !repeats) this.unsent.progress = this.latest = progress;
     if (loss) this.unsent.losses.push(loss);
     if (log) this.log(log.level, log.message);
+  }
+
+  allowQuiet(seconds: number): void {
+    this.unsent.quietSeconds = seconds;
   }
 
   log(level: LogEntry['level'], message: string): void {
@@ -51,13 +58,18 @@ export class Journal {
 
   private async send(): Promise<void> {
     const report = this.unsent;
-    if (!report.progress && report.losses.length + report.log.length === 0) return;
+    if (!report.progress && !report.quietSeconds && report.losses.length + report.log.length === 0) return;
     this.unsent = { losses: [], log: [] };
     try {
       await recordReport(this.store, this.attemptId, report);
     } catch (error) {
-      const { progress = report.progress, losses, log } = this.unsent;
-      this.unsent = { progress, losses: [...report.losses, ...losses], log: [...report.log, ...log] };
+      const { losses, log, ...newer } = this.unsent;
+      this.unsent = {
+        ...report,
+        ...newer,
+        losses: [...report.losses, ...losses],
+        log: [...report.log, ...log],
+      };
       throw error;
     }
   }

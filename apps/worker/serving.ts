@@ -1,6 +1,7 @@
 import { failureOf } from '../../lib/domain/failure.ts';
 import { enginesFor } from '../../lib/engine/runtime/engines.ts';
 import { pause, type Repeating } from '../../lib/platform/timing.ts';
+import type { Sentence } from '../../lib/protocol/models.ts';
 import { withWeights } from '../../lib/store/artifacts/weights.ts';
 import {
   answerQuestion,
@@ -58,7 +59,7 @@ export function startServing({ id, store, settings, log }: WorkerContext, beside
     return model;
   }
 
-  async function decode(question: Question): Promise<string[]> {
+  async function decode(question: Question): Promise<Sentence[]> {
     // Its caller has given up by then.
     const tooLate = setTimeout(() => void unload(), VERBALIZE_SECONDS * 1000);
     const kept = loaded?.trainingKey === question.trainingKey ? loaded : undefined;

@@ -42,6 +42,7 @@ async function runTrainer(
     allowances: { ...settings, stallSeconds: settings.stallSeconds * 2 ** assignment.failures },
     calls: served.calls,
     onNotice: (notice) => journal.note(notice),
+    onPace: (quietSeconds) => journal.allowQuiet(quietSeconds),
     onOutput: (line) => {
       if (!isEngineNotice(line)) journal.output(line);
     },

@@ -37,9 +37,13 @@ function kernelKills(): number {
   }
 }
 
+type Call = (...inputs: unknown[]) => Promise<unknown>;
+
 interface TrainerOptions {
   calls: Partial<WorkerCalls>;
   onNotice: (notice: Notice) => void;
+  /** With how long the work that it has just begun may take before it is overdue. */
+  onPace?: (quietSeconds: number) => void;
   onError?: (error: unknown) => void;
   script: string;
   environment: NodeJS.ProcessEnv;
@@ -74,11 +78,19 @@ export class TrainerProcess {
     const ticking = setInterval(() => {
       if ((this.hang ??= vigil.tick(TICK_SECONDS))) void this.kill();
     }, TICK_SECONDS * 1000);
-    const calls = Object.entries(
-      options.calls as Record<string, (...inputs: unknown[]) => Promise<unknown>>,
-    ).map(([name, call]) => [name, (...inputs: unknown[]) => vigil.during(() => call(...inputs))] as const);
+    const watched =
+      (call: Call): Call =>
+      (...inputs) =>
+        vigil.during(() => {
+          options.onPace?.(vigil.quietSeconds());
+          return call(...inputs);
+        });
+    const calls = Object.entries(options.calls as Record<string, Call>).map(
+      ([name, call]) => [name, watched(call)] as const,
+    );
     const notify = (notice: Notice): void => {
       vigil.news(notice.progress);
+      if (notice.progress) options.onPace?.(vigil.quietSeconds());
       options.onNotice(notice);
     };
     const channel = openChannel<TrainerCalls>(

@@ -7,10 +7,19 @@ export interface Allowances {
   stallSeconds: number;
 }
 
-/** Loading, compiling, saving and a phase's first steps have no pace to go by. */
-const STALLS_WITHOUT_PACE = 6;
+interface Limit {
+  /** In `stallSeconds`. */
+  paced: number;
+  /** Loading, compiling, saving and a phase's first steps have no pace to go by. */
+  unpaced: number;
+  /** In the phase's longest steps, where that is more. */
+  slowdown: number;
+}
+
+/** Users are told that a run stands still long before it is killed for it. */
+const OVERDUE: Limit = { paced: 1 / 20, unpaced: 1, slowdown: 4 };
+const HUNG: Limit = { paced: 1, unpaced: 6, slowdown: 20 };
 const GAPS_FOR_A_PACE = 3;
-const SLOWDOWN_ALLOWED = 20;
 
 /** Judges whether a trainer hangs. It has no clock, so time in which its worker was frozen too does not count. */
 export class Vigil {
@@ -69,16 +78,21 @@ export class Vigil {
     // Before its first beat it loads its code, perhaps from a slow shared disk.
     const quiet = this.started ? frozenSeconds : Math.max(frozenSeconds, stallSeconds);
     if (this.sincePulse > quiet) return `the trainer was stopped or frozen for ${Math.round(quiet)} s`;
-    const allowed = this.secondsAllowed();
+    const allowed = this.secondsAllowed(HUNG);
     if (this.sinceNews <= allowed) return null;
     const doing = this.phase === 'setup' ? 'setting up' : this.phase;
     return `the trainer got no further in ${Math.round(allowed)} s of ${doing}; if it is only slow, raise VERBALAB_STALL_SECONDS`;
   }
 
-  private secondsAllowed(): number {
+  /** How long after its last progress the next is overdue. */
+  quietSeconds(): number {
+    return this.secondsAllowed(OVERDUE);
+  }
+
+  private secondsAllowed({ paced, unpaced, slowdown }: Limit): number {
     const { stallSeconds } = this.allowances;
     const { gaps = 0, longest = 0 } = this.paces.get(this.phase) ?? {};
-    const paced = this.counting && gaps >= GAPS_FOR_A_PACE;
-    return Math.max(stallSeconds * (paced ? 1 : STALLS_WITHOUT_PACE), longest * SLOWDOWN_ALLOWED);
+    const hasPace = this.counting && gaps >= GAPS_FOR_A_PACE;
+    return Math.max(stallSeconds * (hasPace ? paced : unpaced), longest * slowdown);
   }
 }

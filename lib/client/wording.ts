@@ -1,5 +1,5 @@
 import type { SplitStatistics } from '../domain/dataset.ts';
-import type { Progress } from '../domain/progress.ts';
+import type { Outlook, Progress } from '../domain/progress.ts';
 import type { Reading } from '../domain/reading.ts';
 import { type SettingName, type Spec, varyingSettings, DEFAULTS, defaultOf } from '../domain/spec.ts';
 import { counted, whole } from '../platform/numbers.ts';
@@ -34,16 +34,30 @@ export function describeTally({ progress }: SweepSummary): string {
   return present.map(([status, count]) => `${count} ${status}`).join(', ');
 }
 
-export function describeProgress({ phase, step, total, loss, message, secondsLeft }: Progress): string {
+const standingStill = (seconds: number): string => `no progress for ${duration(seconds)}`;
+
+/** Null where there is no estimate. */
+export function describeOutlook({ secondsLeft, stalledSeconds }: Partial<Outlook>): string | null {
+  if (typeof stalledSeconds === 'number') return `a run has made ${standingStill(stalledSeconds)}`;
+  return secondsLeft ? `about ${duration(secondsLeft)} left` : null;
+}
+
+export function describeProgress(progress: Progress): string {
+  const { phase, step, total, loss, message, secondsLeft, stalledSeconds } = progress;
   return [
     total > 0 ? `${phase} ${step}/${total}` : phase,
     typeof loss === 'number' && `loss ${loss.toFixed(3)}`,
     typeof secondsLeft === 'number' && `${duration(secondsLeft)} left`,
+    typeof stalledSeconds === 'number' && standingStill(stalledSeconds),
     message,
   ]
     .filter(Boolean)
     .join(', ');
 }
+
+/** Why an output with the `stopReason` length is no whole sentence. */
+export const describeCut = ({ maxNewTokens }: Pick<Spec, 'maxNewTokens'>): string =>
+  `the model reached its cap, with maxNewTokens at ${maxNewTokens}`;
 
 export function summarizeReading({ format, encoding, kept, dropped }: Reading): string {
   return `${format}${encoding ? ` (${encoding})` : ''}: ${counted(kept, 'row')} kept, ${whole(dropped)} dropped`;

@@ -11,10 +11,27 @@ export const progressSchema = z
     loss: z.number().optional(),
     message: z.string().optional().describe('A line about a download or a first-time set-up'),
     secondsLeft: z.number().optional().describe('Until the end of this phase'),
+    stalledSeconds: z
+      .number()
+      .optional()
+      .describe('In place of secondsLeft, once it is overdue: how long the run has stood still'),
   })
   .meta({ id: 'Progress' });
 
+/** Of a sweep. */
+export const outlookSchema = z.object({
+  secondsLeft: z
+    .number()
+    .nullable()
+    .describe('From measured throughput; null until there is some, and while a run stands still'),
+  stalledSeconds: z
+    .number()
+    .nullable()
+    .describe('How long one of its runs has stood still, or the whole sweep for want of a worker'),
+});
+
 export type Progress = z.infer<typeof progressSchema>;
+export type Outlook = z.infer<typeof outlookSchema>;
 
 export type SweepEvent =
   | { type: 'sweep'; data: { status: Status } }

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { artifactFileSchema } from '../domain/attempt.ts';
+import { predictionSchema } from '../domain/results.ts';
 import type { DecodingSettings } from '../domain/spec.ts';
 
 export const VERBALIZE_LIMITS = { inputs: 256, characters: 2000, bytes: 4_000_000 } as const;
@@ -23,13 +24,20 @@ export const verbalizeRequestSchema = z
   })
   .meta({ id: 'VerbalizeRequest' });
 
+const sentenceSchema = z.object({
+  text: z.string(),
+  template: predictionSchema.shape.template,
+  stopReason: predictionSchema.shape.stopReason.describe('length: it was cut short at the cap on its tokens'),
+});
+
 export const verbalizationSchema = z
-  .object({ outputs: z.array(z.object({ text: z.string() })) })
+  .object({ outputs: z.array(sentenceSchema) })
   .meta({ id: 'Verbalization' });
 
 export const modelFolderSchema = z.object({ files: z.array(artifactFileSchema) }).meta({ id: 'ModelFolder' });
 
 export type VerbalizeRequest = z.infer<typeof verbalizeRequestSchema>;
+export type Sentence = z.infer<typeof sentenceSchema>;
 export type Verbalization = z.infer<typeof verbalizationSchema>;
 export type ModelFolder = z.infer<typeof modelFolderSchema>;
 

@@ -63,12 +63,18 @@ describe.skipIf(!hasServers)('with the real engine', () => {
 
       // The stored weights, in a process of their own, say the same again.
       const inputs = outcome.predictions.map(({ question, answer }) => ({ question, answer }));
-      const texts = await verbalize(broken.store, attempts[0]!.trainingKey, {
+      const sentences = await verbalize(broken.store, attempts[0]!.trainingKey, {
         inputs,
         beams: 1,
         maxNewTokens: 24,
       });
-      expect(texts).toEqual(outcome.predictions.map(({ hypothesis }) => hypothesis));
+      expect(sentences).toEqual(
+        outcome.predictions.map(({ hypothesis: text, template, stopReason }) => ({
+          text,
+          template,
+          stopReason,
+        })),
+      );
     },
   );
 });

@@ -14,7 +14,7 @@
 // TRACE names a file that gets a JSON line for each thing that happens.
 //
 // The weights are a hash of all steps in their order, and every output ends in it. So a step that is
-// skipped or repeated shows in the predictions.
+// skipped or repeated shows in the predictions. Only a question of more words than maxNewTokens is cut there.
 import { createHash } from 'node:crypto';
 import { appendFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -75,14 +75,16 @@ async function open({ recipe: { seed }, weightsFolder }) {
       saveCheckpoint: (folder) => write('checkpoint', folder),
       loadCheckpoint: async (folder) => void ([weights, resumed] = [read(folder), true]),
     }),
-    decode(inputs, { beams }) {
+    decode(inputs, { beams, maxNewTokens }) {
       trace('decode', { rows: inputs.length, beams });
       act(script.atBeams?.[beams]);
       const ending = ` ${script.says ?? ''} ${weights}`;
-      return inputs.map((input) => ({
-        template: [`${input.question} `, ...input.answerSlot, ending],
-        stopReason: 'end',
-      }));
+      return inputs.map(({ question, answerSlot }) => {
+        const words = question.split(' ');
+        return words.length > maxNewTokens
+          ? { template: [words.slice(0, maxNewTokens).join(' ')], stopReason: 'length' }
+          : { template: [`${question} `, ...answerSlot, ending], stopReason: 'end' };
+      });
     },
     canWrite: () => true,
     save: (folder) => write('weights', folder),

@@ -19,7 +19,14 @@ describe.skipIf(!hasServers)('verbalize', () => {
     const [trained, unfinished] = await lab.results(id);
     const ask = () => verbalize(lab.store, trained!.trainingKey, request);
     const loads = () => lab.trace('open').filter(({ stored }) => stored);
-    const answer = [`capital of ghana? accra ${scriptedWeights(1, 5)}`];
+    const weights = scriptedWeights(1, 5);
+    const answer = [
+      {
+        text: `capital of ghana? accra ${weights}`,
+        template: `capital of ghana? [answer]  ${weights}`,
+        stopReason: 'end',
+      },
+    ];
 
     expect([await ask(), ...(await Promise.all([ask(), ask()]))]).toEqual([answer, answer, answer]);
     expect(loads()).toHaveLength(1);

@@ -56,7 +56,9 @@ describe.runIf(hasBothEngines)('a worker on XLA', () => {
       const inputs = predictions.map(({ question, answer }) => ({ question, answer }));
       expect(
         await verbalize(lab.store, attempts[0].trainingKey, { inputs, beams: 1, maxNewTokens: 8 }),
-      ).toEqual(predictions.map(({ hypothesis }) => hypothesis));
+      ).toEqual(
+        predictions.map(({ hypothesis: text, template, stopReason }) => ({ text, template, stopReason })),
+      );
     },
   );
 });

@@ -30,8 +30,8 @@ export async function verbalizeInputs(
   signal: AbortSignal,
 ): Promise<Verbalization> {
   const { trainingKey, spec } = await findModel(store, experimentId);
-  const texts = await verbalize(store, trainingKey, { inputs, ...settingsOf(spec, ['decoding']) }, signal);
-  return { outputs: texts.map((text) => ({ text })) };
+  const order = { inputs, ...settingsOf(spec, ['decoding']) };
+  return { outputs: await verbalize(store, trainingKey, order, signal) };
 }
 
 async function findWeights(

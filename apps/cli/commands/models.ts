@@ -1,10 +1,11 @@
 import type { Command } from 'commander';
 import type { Client } from '../../../lib/client/index.ts';
+import { describeCut } from '../../../lib/client/wording.ts';
 import type { OptionalField } from '../../../lib/domain/dataset.ts';
 import { counted } from '../../../lib/platform/numbers.ts';
 import { clientCommand, withClient, type ServerOptions } from '../connection.ts';
 import { withEngineOption, withWorker, type WorkerOptions } from '../local-worker.ts';
-import { printEither } from '../output.ts';
+import { note, printEither } from '../output.ts';
 import { fileIn, requireEmpty, saveResponse } from '../save.ts';
 
 async function exportModel(
@@ -58,6 +59,8 @@ export function registerModels(program: Command): void {
           const inputs = [{ question, answer, subject, relation, query }];
           const result = await withWorker(client, options, () => client.verbalize(id, { inputs }));
           printEither(options, result, ({ outputs }) => outputs[0]!.text);
+          if (result.outputs[0]!.stopReason === 'length')
+            note(`warning: the sentence is cut short: ${describeCut((await client.getExperiment(id)).spec)}`);
         }),
     );
 }

@@ -3,9 +3,11 @@ import { useInputState } from '@mantine/hooks';
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { useState, type ReactNode } from 'react';
 import { ApiError, type Experiment, type VerbalizeRequest } from '../../../lib/client/index.ts';
+import { describeCut } from '../../../lib/client/wording.ts';
 import { isUploaded } from '../../../lib/domain/upload.ts';
 import { whole } from '../../../lib/platform/numbers.ts';
-import { VERBALIZE_LIMITS } from '../../../lib/protocol/models.ts';
+import { VERBALIZE_LIMITS, type Sentence } from '../../../lib/protocol/models.ts';
+import { useMay } from '../data/caller.ts';
 import { api } from '../data/session.ts';
 import { Snippet } from '../parts/buttons.tsx';
 import { Form } from '../parts/inputs.tsx';
@@ -20,11 +22,10 @@ function TryBox({ experiment: { id, spec } }: { experiment: Experiment }): React
   const [question, setQuestion] = useInputState('');
   const [answer, setAnswer] = useInputState('');
   const [subject, setSubject] = useInputState('');
-  const [tries, setTries] = useState<(Input & { text: string })[]>([]);
+  const [tries, setTries] = useState<(Input & Sentence)[]>([]);
   const { mutate, error, isPending } = useMutation({
     mutationFn: (input: Input) => api().verbalize(id, { inputs: [input] }),
-    onSuccess: ({ outputs }, input) =>
-      setTries((earlier) => [...earlier, { ...input, text: outputs[0]!.text }]),
+    onSuccess: ({ outputs }, input) => setTries((earlier) => [...earlier, { ...input, ...outputs[0]! }]),
   });
   return (
     <Panel title="Ask your own question">
@@ -61,6 +62,11 @@ function TryBox({ experiment: { id, spec } }: { experiment: Experiment }): React
           .map((one, at) => (
             <div key={at} className="prose">
               <Text fw={600}>{one.text || '(empty)'}</Text>
+              {one.stopReason === 'length' && (
+                <span className="detail">
+                  <span className="tag warn">cut short</span> {describeCut(spec)}
+                </span>
+              )}
               <span className="detail">
                 {one.question} · {one.answer}
               </span>
@@ -98,6 +104,7 @@ function Export({ id }: { id: string }): ReactNode {
 }
 
 export function Model({ experiment }: { experiment: Experiment }): ReactNode {
+  const may = useMay();
   if (isUploaded(experiment.spec.model))
     return (
       <Panel>
@@ -112,7 +119,7 @@ export function Model({ experiment }: { experiment: Experiment }): ReactNode {
     );
   return (
     <div className="columns">
-      <TryBox experiment={experiment} />
+      {may('write') && <TryBox experiment={experiment} />}
       <Export id={experiment.id} />
     </div>
   );

@@ -24,11 +24,21 @@ export function SweepProgress({ sweep }: { sweep: SweepSummary }): ReactNode {
 }
 
 export function JobProgress({ progress }: { progress: Progress }): ReactNode {
-  const { step, total } = progress;
+  const { step, total, stalledSeconds } = progress;
+  const stalled = stalledSeconds !== undefined;
   return (
     <div>
-      <Bar aria-label="Progress" size="md" mt={6} mb={2} value={total > 0 ? (100 * step) / total : 0} />
-      <span className="detail prose">{describeProgress(progress)}</span>
+      <Bar
+        aria-label="Progress"
+        size="md"
+        mt={6}
+        mb={2}
+        color={stalled ? 'yellow' : undefined}
+        value={total > 0 ? (100 * step) / total : 0}
+      />
+      <span className="detail prose">
+        {stalled && <span className="tag warn">stalled</span>} {describeProgress(progress)}
+      </span>
     </div>
   );
 }

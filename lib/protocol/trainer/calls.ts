@@ -14,7 +14,7 @@ import type { CurvePoint } from '../../domain/results.ts';
 import type { TrainingSettings } from '../../domain/spec.ts';
 import type { MemoryNeed } from '../../engine/backend.ts';
 import type { DeviceKind, EngineName } from '../../engine/runtime/engines.ts';
-import type { VerbalizeOrder } from '../models.ts';
+import type { Sentence, VerbalizeOrder } from '../models.ts';
 
 export interface AttemptOrder extends Assignment {
   engine: EngineName;
@@ -40,7 +40,7 @@ export interface TrainerCalls {
   /** Throws unless a small training on the GPU gives the known results. */
   checkGpu(engine: EngineName): Promise<void>;
   loadModel(order: ServingOrder): Promise<void>;
-  verbalize(request: VerbalizeOrder): Promise<string[]>;
+  verbalize(request: VerbalizeOrder): Promise<Sentence[]>;
 }
 
 /** What a trainer may ask of its worker. Each write is refused unless the attempt is still the current one. */

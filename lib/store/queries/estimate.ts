@@ -1,7 +1,9 @@
 import type { PlannedExperiment } from '../../domain/plan.ts';
+import type { Outlook } from '../../domain/progress.ts';
 import type { Store } from '../database/store.ts';
 import { openSlots } from '../scheduler/workers.ts';
 import type { Reuse } from '../sweeps/reuse.ts';
+import { databaseTime, progressAsOf, type StoredProgress } from './progress.ts';
 import { loadThroughput, type Throughput } from './throughput.ts';
 
 /** Jobs that cost about the same. */
@@ -88,4 +90,33 @@ export async function estimateSweep(store: Store, sweepId: string): Promise<numb
     secondsLeft === null ? [] : Array<number>(count).fill(secondsLeft),
   );
   return spread(store, waiting, running);
+}
+
+/** The longest that any of its runs has stood still. Null too for a sweep that has yet to start. */
+async function stalledSeconds(store: Store, sweepId: string): Promise<number | null> {
+  const { db } = store;
+  const jobs = await db.$queryRaw<{ runs: boolean; progress: StoredProgress | null }[]>`
+    SELECT DISTINCT j.attempt_id IS NOT NULL AS runs, a.progress
+    FROM jobs j LEFT JOIN attempts a ON a.id = j.attempt_id
+    WHERE (j.attempt_id IS NOT NULL OR j.waiting_reason IS NOT NULL) AND j.training_key = ANY(ARRAY(
+      SELECT training_key FROM evaluations WHERE id = ANY(ARRAY(
+        SELECT evaluation_id FROM experiments WHERE sweep_id = ${sweepId} AND status IN ('queued', 'running')))))`;
+  if (jobs.length === 0) return null;
+  const now = await databaseTime(store);
+  if (jobs.some(({ runs }) => runs)) {
+    const stalls = jobs.flatMap(({ progress }) => progressAsOf(progress, now)?.stalledSeconds ?? []);
+    return stalls.length > 0 ? Math.max(...stalls) : null;
+  }
+  // Nothing runs, and no worker can take what waits.
+  const last = await db.event.findFirst({ where: { sweepId, type: 'progress' }, orderBy: { id: 'desc' } });
+  return last && Math.round((now - last.at.getTime()) / 1000);
+}
+
+/** Of an unfinished sweep. It cannot end before a run that stands still does, so it then has no time left. */
+export async function outlookOf(store: Store, sweepId: string): Promise<Outlook> {
+  const stalled = await stalledSeconds(store, sweepId);
+  return {
+    secondsLeft: stalled === null ? await estimateSweep(store, sweepId) : null,
+    stalledSeconds: stalled,
+  };
 }

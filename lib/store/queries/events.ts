@@ -3,6 +3,8 @@ import { isUnfinished } from '../../domain/status.ts';
 import { pause } from '../../platform/timing.ts';
 import { isDatabaseUnavailable } from '../database/errors.ts';
 import type { Store } from '../database/store.ts';
+import { fromJson } from '../database/text.ts';
+import { databaseTime, progressAsOf } from './progress.ts';
 
 export type StoredEvent = SweepEvent & { id: bigint };
 
@@ -38,6 +40,24 @@ async function readPage({ db }: Store, { sweepId, afterId }: Place): Promise<Pag
     take: PAGE,
   });
   return { events: events as unknown as StoredEvent[], live: isUnfinished(sweep?.status) };
+}
+
+/** A page from the past may hold the last word of a run that has stood still since. */
+async function readPastPage(store: Store, place: Place): Promise<Page> {
+  const page = await readPage(store, place);
+  const reports = page.events.filter((event) => event.type === 'progress');
+  if (!page.live || reports.length === 0) return page;
+  const now = await databaseTime(store);
+  const attempts = await store.db.attempt.findMany({
+    where: { id: { in: reports.map(({ data }) => data.attemptId) }, status: 'running' },
+    select: { id: true, progress: true },
+  });
+  for (const { id, progress } of attempts) {
+    const stalledSeconds = progressAsOf(fromJson(progress), now)?.stalledSeconds;
+    const { data } = reports.find((report) => report.data.attemptId === id)!;
+    if (stalledSeconds !== undefined) Object.assign(data, { secondsLeft: undefined, stalledSeconds });
+  }
+  return page;
 }
 
 /** Those that an event follows, or whose sweep has ended or is gone. */
@@ -118,7 +138,7 @@ export async function* followEvents(
   let behind = true;
   while (!signal.aborted) {
     const reading: Promise<Page> = behind
-      ? readPage(store, place)
+      ? readPastPage(store, place)
       : polls.get(store)!.nextPage(place, signal);
     const { events, live } = await unlessUnavailable(reading, NOTHING_YET);
     yield* events;

@@ -2,15 +2,16 @@ import type { SlotInfo } from '../../domain/attempt.ts';
 import type { Worker } from '../../protocol/operations.ts';
 import type { Store } from '../database/store.ts';
 import { fromJson } from '../database/text.ts';
+import { databaseTime, progressAsOf } from './progress.ts';
 
 type Running = NonNullable<Worker['slots'][number]['running']>;
 
-export async function listLiveWorkers({ db }: Store): Promise<Worker[]> {
-  // Workers set their deadlines by the database's clock, which need not be ours.
-  const [clock] = await db.$queryRaw<{ ms: number }[]>`SELECT extract(epoch FROM now())::float8 * 1000 AS ms`;
+export async function listLiveWorkers(store: Store): Promise<Worker[]> {
+  const { db } = store;
+  const now = await databaseTime(store);
   const [workers, attempts] = await Promise.all([
     db.worker.findMany({
-      where: { aliveUntil: { gt: new Date(clock!.ms) } },
+      where: { aliveUntil: { gt: new Date(now) } },
       orderBy: [{ startedAt: 'asc' }, { id: 'asc' }],
     }),
     db.$queryRaw<(Running & { workerId: string; slot: number })[]>`
@@ -28,7 +29,7 @@ export async function listLiveWorkers({ db }: Store): Promise<Worker[]> {
     const attempt = attempts.find((candidate) => candidate.workerId === workerId && candidate.slot === slot);
     if (!attempt) return null;
     const { workerId: _worker, slot: _slot, ...running } = attempt;
-    return running;
+    return { ...running, progress: progressAsOf(running.progress, now) };
   }
 
   return workers.map(({ id, host, pid, codeVersion, engineVersion, draining, startedAt, slots }) => ({

@@ -3,7 +3,7 @@ import type { Failure } from '../../domain/failure.ts';
 import { ENGINE_VERSION } from '../../domain/plan.ts';
 import { GROUPS } from '../../domain/settings.ts';
 import { type TrainingSettings, settingsOf } from '../../domain/spec.ts';
-import type { VerbalizeOrder } from '../../protocol/models.ts';
+import type { Sentence, VerbalizeOrder } from '../../protocol/models.ts';
 import type { Store } from '../database/store.ts';
 import { jsonText } from '../database/text.ts';
 import { failureText } from './end.ts';
@@ -47,7 +47,7 @@ export async function claimQuestion(
   return question && { ...question, settings: settingsOf(question.settings, GROUPS.training) };
 }
 
-export async function answerQuestion({ db }: Store, id: string, answer: string[] | Failure): Promise<void> {
+export async function answerQuestion({ db }: Store, id: string, answer: Sentence[] | Failure): Promise<void> {
   const [outputs, error] = Array.isArray(answer) ? [jsonText(answer), null] : [null, failureText(answer)];
   await db.$executeRaw`UPDATE verbalizations SET outputs = ${outputs}::jsonb, error = ${error}::jsonb WHERE id = ${id}`;
 }

@@ -11,6 +11,8 @@ import { asAttempt } from './current.ts';
 
 export interface Report {
   progress?: Progress;
+  /** How long the work in hand may take before the run counts as standing still. It holds until the next. */
+  quietSeconds?: number;
   losses: LossEntry[];
   log: LogEntry[];
 }
@@ -20,12 +22,17 @@ async function publishProgress(
   tx: Transaction,
   { attemptId, trainingKey, evaluationId }: Job,
   progress: Progress,
+  quietSeconds?: number,
 ): Promise<void> {
   const data = withoutSecrets(jsonText(progress));
   const atWork =
     evaluationId === null ? Prisma.sql`v.training_key = ${trainingKey}` : Prisma.sql`v.id = ${evaluationId}`;
   await tx.$executeRaw`
-    WITH noted AS (UPDATE attempts SET progress = ${data}::jsonb WHERE id = ${attemptId})
+    WITH noted AS (
+      UPDATE attempts SET progress = ${data}::jsonb || jsonb_strip_nulls(jsonb_build_object(
+        'movedAt', extract(epoch FROM now()) * 1000,
+        'quietSeconds', coalesce(to_jsonb(${quietSeconds ?? null}::float8), progress -> 'quietSeconds')))
+      WHERE id = ${attemptId})
     INSERT INTO events (sweep_id, type, topic, data)
     SELECT x.sweep_id, 'progress', ${trainingKey}::text, ${data}::jsonb || jsonb_build_object(
       'attemptId', ${attemptId}::text, 'trainingKey', ${trainingKey}::text, 'experimentIds', jsonb_agg(x.id ORDER BY x.position))
@@ -38,10 +45,15 @@ async function publishProgress(
 export function recordReport(
   store: Store,
   attemptId: string,
-  { progress, losses, log }: Report,
+  { progress, quietSeconds, losses, log }: Report,
 ): Promise<void> {
   return asAttempt(store, attemptId, async (tx, job) => {
-    if (progress) await publishProgress(tx, job, progress);
+    if (progress) await publishProgress(tx, job, progress, quietSeconds);
+    else if (quietSeconds !== undefined) {
+      await tx.$executeRaw`
+        UPDATE attempts SET progress = progress || jsonb_build_object('quietSeconds', ${quietSeconds}::float8)
+        WHERE id = ${attemptId}`;
+    }
     if (losses.length > 0) {
       // A resumed run repeats the steps since its checkpoint.
       await tx.$executeRaw`

@@ -2,7 +2,7 @@ import type { Failure } from '../../domain/failure.ts';
 import { ENGINE_VERSION } from '../../domain/plan.ts';
 import { InvalidInputError, UnavailableError } from '../../platform/errors.ts';
 import { pause } from '../../platform/timing.ts';
-import type { VerbalizeOrder } from '../../protocol/models.ts';
+import type { Sentence, VerbalizeOrder } from '../../protocol/models.ts';
 import { NO_WEIGHTS } from '../artifacts/weights.ts';
 import { NotFoundError } from '../database/errors.ts';
 import { newId } from '../database/ids.ts';
@@ -31,7 +31,7 @@ export async function verbalize(
   trainingKey: string,
   request: VerbalizeOrder,
   signal?: AbortSignal,
-): Promise<string[]> {
+): Promise<Sentence[]> {
   await checkAnswerable(store, trainingKey);
   const where = { id: newId('vb') };
   const deadline = performance.now() + VERBALIZE_SECONDS * 1000;
@@ -41,7 +41,7 @@ export async function verbalize(
       await pause(POLL_MILLISECONDS, signal);
       const row = await store.db.verbalization.findUnique({ where, select: { outputs: true, error: true } });
       if (!row) throw new NotFoundError(NO_WEIGHTS);
-      if (row.outputs) return fromJson<string[]>(row.outputs);
+      if (row.outputs) return fromJson<Sentence[]>(row.outputs);
       if (!row.error) continue;
       const { kind, message } = fromJson<Failure>(row.error);
       throw kind === 'invalid' ? new InvalidInputError(message) : new UnavailableError(message);

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { unknownKey, unknownKeys } from '../platform/validation.ts';
 import { hintForSetting } from './setting-names.ts';
 import { GROUPS, SETTINGS, type Group, type Setting } from './settings.ts';
+import { isUploaded } from './upload.ts';
 
 type Table = typeof SETTINGS;
 
@@ -86,4 +87,18 @@ export interface Objection {
 /** The settings in which some of the specs differ. */
 export function varyingSettings(specs: readonly Spec[]): SettingName[] {
   return SETTING_NAMES.filter((name) => specs.some((spec) => spec[name] !== specs[0]![name]));
+}
+
+/** Whatever `epochs` says. */
+export const NEVER_TRAINED: readonly string[] = ['akermi', 'copy'];
+
+export function trainsNothing({ model, epochs }: Spec): boolean {
+  return epochs === 0 || NEVER_TRAINED.includes(model);
+}
+
+/** Whether a setting says nothing of a cell, as a learning rate where nothing is trained. */
+export function isMoot(name: SettingName, spec: Spec): boolean {
+  if (!trainsNothing(spec) || settingOf(name).defaultFrom !== 'model') return false;
+  // Of a model that could be trained, it is news that it was not.
+  return name !== 'epochs' || NEVER_TRAINED.includes(spec.model) || isUploaded(spec.model);
 }

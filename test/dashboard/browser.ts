@@ -1,8 +1,10 @@
-/** The built dashboard in real Chromium, in front of a real API. */
+/** The built dashboard in real Chromium, in front of a real API, on Postgres with Redis where they are installed. */
 import axe from 'axe-core';
 import { chromium, type BrowserContextOptions, type Locator, type Page } from 'playwright-core';
 import { expect, onTestFinished } from 'vitest';
-import { openSite } from '../api/server.ts';
+import type { Role } from '../../lib/domain/roles.ts';
+import { createToken } from '../../lib/store/database/tokens.ts';
+import { openSite, type Site } from '../api/server.ts';
 import { findProgram } from '../support/servers.ts';
 
 const executablePath =
@@ -13,21 +15,32 @@ export const hasBrowser = Boolean(executablePath);
 /** Harmless as text. As markup it makes elements, and calls `alert`. */
 export const HOSTILE = `<img src=x onerror=alert(1)><script>alert(2)</script><i id=planted>"'&amp;%41`;
 
+/** The browsers map it to loopback, and still treat it as another machine. */
+export const LAB_HOST = 'lab.test';
+
+/** Another API on the same store, as a lab reaches it: by name, over plain HTTP, with a token. */
+export async function serveToLab(site: Site) {
+  const { url } = await site.serve({ requireTokens: true, allowedHosts: [LAB_HOST] });
+  return `http://${LAB_HOST}:${new URL(url).port}`;
+}
+
 export async function openDashboard() {
-  const [site, browser] = await Promise.all([openSite(), chromium.launch({ executablePath })]);
+  const args = [`--host-resolver-rules=MAP *.test 127.0.0.1`, '--no-proxy-server'];
+  const [site, browser] = await Promise.all([openSite(), chromium.launch({ executablePath, args })]);
   const context = await browser.newContext({
     permissions: ['clipboard-read', 'clipboard-write'],
     reducedMotion: 'reduce',
   });
   context.setDefaultTimeout(60_000);
 
-  /** The test fails if its page throws, breaks its policy, opens a dialog or turns to another origin. */
+  /** The test fails if its page throws, breaks its policy, opens a dialog or turns to an origin not in `calls`. */
   async function visit(
     path: string,
     {
       url = site.url,
       colorScheme = 'light',
-    }: { url?: string } & Pick<BrowserContextOptions, 'colorScheme'> = {},
+      calls = [],
+    }: { url?: string; calls?: string[] } & Pick<BrowserContextOptions, 'colorScheme'> = {},
   ) {
     const page = await context.newPage();
     const faults: string[] = [];
@@ -38,7 +51,10 @@ export async function openDashboard() {
       if (message.type() === 'error' && !message.text().startsWith('Failed to load resource'))
         faults.push(message.text());
     });
-    page.on('request', (request) => new URL(request.url()).origin === url || faults.push(request.url()));
+    page.on(
+      'request',
+      (request) => [url, ...calls].includes(new URL(request.url()).origin) || faults.push(request.url()),
+    );
     onTestFinished(async () => {
       await page.close();
       expect(faults).toEqual([]);
@@ -48,7 +64,20 @@ export async function openDashboard() {
     return page;
   }
 
-  return { ...site, visit, close: () => browser.close().finally(() => site.close()) };
+  /** Signed in, over plain HTTP, where a browser withholds the clipboard and the like. */
+  async function visitAs(name: string, role: Role, path: string) {
+    const page = await visit(path, { url: await serveToLab(site) });
+    expect(await page.evaluate('[isSecureContext, typeof navigator.clipboard]')).toEqual([
+      false,
+      'undefined',
+    ]);
+    await field(page, 'Token').fill((await createToken(site.lab.store, name, role)).secret);
+    await page.keyboard.press('Enter');
+    await sees(page.getByRole('banner'), name);
+    return page;
+  }
+
+  return { ...site, context, visit, visitAs, close: () => browser.close().finally(() => site.close()) };
 }
 
 export type Dashboard = Awaited<ReturnType<typeof openDashboard>>;
@@ -74,6 +103,13 @@ export const column = (page: Page, table: string, at: number) =>
 export async function downloaded(page: Page, label: string) {
   const [download] = await Promise.all([page.waitForEvent('download'), button(page, label).click()]);
   return Buffer.concat(await (await download.createReadStream()).toArray()).toString();
+}
+
+/** What the clipboard holds, read as a user would where a page may not ask for it. */
+export async function pasted(page: Page) {
+  const box = await page.evaluateHandle(() => document.body.appendChild(document.createElement('textarea')));
+  await box.press('ControlOrMeta+v');
+  return box.evaluate((node) => (node.remove(), node.value));
 }
 
 /** Presses Tab, as a user would, until the control has the focus. */

@@ -1,8 +1,10 @@
 import { MutationCache, QueryCache, QueryClient } from '@tanstack/react-query';
 import { useSyncExternalStore } from 'react';
 import { ApiError, Client, isTransient } from '../../../lib/client/index.ts';
+import { recover } from './recovery.ts';
 
 const TOKEN_KEY = 'verbalab.token';
+const PROBE_MS = 1000;
 
 interface Session {
   token: string | null;
@@ -36,7 +38,12 @@ function lockIfRefused(error: Error): void {
 }
 
 export const queries = new QueryClient({
-  queryCache: new QueryCache({ onError: lockIfRefused }),
+  queryCache: new QueryCache({
+    onError(error, query) {
+      lockIfRefused(error);
+      void recover(query, serverAnswers);
+    },
+  }),
   mutationCache: new MutationCache({ onError: lockIfRefused }),
   defaultOptions: {
     // A server on this machine is in reach when the browser believes itself offline.
@@ -44,6 +51,19 @@ export const queries = new QueryClient({
     mutations: { networkMode: 'always' },
   },
 });
+
+/** The cheapest request that needs both the server and its database. */
+export const probe = (token = session.token): Promise<unknown> => api(token).listSweeps({ limit: 1 });
+
+/** Ends with any answer that is not an outage. All who wait share one probe, which rests in a hidden tab. */
+export function serverAnswers(): Promise<void> {
+  return queries.prefetchQuery({
+    queryKey: ['probe'],
+    queryFn: () => probe(),
+    retry: (_failures, error) => isTransient(error),
+    retryDelay: PROBE_MS,
+  });
+}
 
 function adopt(token: string | null): void {
   queries.clear();
@@ -56,7 +76,7 @@ export function signOut(): void {
 }
 
 export async function signIn(token: string): Promise<void> {
-  await api(token).listSweeps({ limit: 1 });
+  await probe(token);
   localStorage.setItem(TOKEN_KEY, token);
   adopt(token);
 }

@@ -1,7 +1,13 @@
 import { Button, Group, Loader, Stack, Text } from '@mantine/core';
 import type { UseQueryResult } from '@tanstack/react-query';
-import type { ReactNode } from 'react';
-import { ApiError, ConnectionError, type Experiment, type Status } from '../../../lib/client/index.ts';
+import { useState, type ReactNode } from 'react';
+import {
+  ApiError,
+  ConnectionError,
+  isTransient,
+  type Experiment,
+  type Status,
+} from '../../../lib/client/index.ts';
 
 export function Loading({ children = 'Loading…' }: { children?: string }): ReactNode {
   return (
@@ -44,13 +50,25 @@ function explain(error: Error): string {
     : error.message;
 }
 
-export function Failure({ error, retry }: { error: Error | null; retry?: () => void }): ReactNode {
+interface FailureProps {
+  error: Error | null;
+  retry?: () => void;
+  retrying?: boolean;
+}
+
+export function Failure({ error, retry, retrying }: FailureProps): ReactNode {
   if (!error) return null;
   return (
     <Group role="alert" className="notice bad" justify="space-between" wrap="nowrap">
       {explain(error)}
       {retry && (
-        <Button variant="default" size="compact-sm" flex="none" onClick={retry}>
+        <Button
+          variant="default"
+          size="compact-sm"
+          flex="none"
+          onClick={retry}
+          rightSection={retrying && <Loader size={12} aria-hidden />}
+        >
           Try again
         </Button>
       )}
@@ -64,13 +82,21 @@ interface LoadedProps<Data> {
   children: (data: Data) => ReactNode;
 }
 
+/** A query without data forgets its error at each new try, which would make the notice blink. */
+function useLastingError({ error, isPending, errorUpdateCount }: UseQueryResult): Error | null {
+  const [last, setLast] = useState(error);
+  if (error && error !== last) setLast(error);
+  return isPending && errorUpdateCount > 0 && isTransient(last) ? last : error;
+}
+
 /** What was loaded stays in view when a later refresh fails. */
 export function Loaded<Data>({ query, waiting, children }: LoadedProps<Data>): ReactNode {
-  const { data, error, isPending, refetch } = query;
+  const { data, isPending, refetch } = query;
+  const error = useLastingError(query);
   return (
     <Stack>
-      <Failure error={error} retry={() => void refetch()} />
-      {isPending && <Loading>{waiting}</Loading>}
+      <Failure error={error} retry={() => void refetch()} retrying={query.isFetching} />
+      {isPending && !error && <Loading>{waiting}</Loading>}
       {data !== undefined && children(data)}
     </Stack>
   );

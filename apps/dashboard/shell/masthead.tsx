@@ -1,8 +1,9 @@
-import { Button, Group, NativeSelect, useMantineColorScheme, type MantineColorScheme } from '@mantine/core';
+import { Group, NativeSelect, useMantineColorScheme, type MantineColorScheme } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Link, useLocation } from 'wouter';
-import { signOut, useSession } from '../data/session.ts';
+import { useSession } from '../data/session.ts';
 import { Tabs } from '../parts/layout.tsx';
+import { SignedIn } from './signed-in.tsx';
 
 const SECTIONS = {
   '/': 'Sweeps',
@@ -42,11 +43,7 @@ export function Masthead(): ReactNode {
           value={colorScheme}
           onChange={({ target }) => setColorScheme(target.value as MantineColorScheme)}
         />
-        {token && (
-          <Button variant="default" size="xs" onClick={signOut}>
-            Sign out
-          </Button>
-        )}
+        {token && <SignedIn key={token} />}
       </Group>
     </header>
   );

@@ -4,6 +4,7 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { allItems, type Worker } from '../../../lib/client/index.ts';
 import { gigabytes } from '../../../lib/platform/numbers.ts';
+import { useMay } from '../data/caller.ts';
 import { moment } from '../data/format.ts';
 import { BUSY_MS, IDLE_MS } from '../data/queries.ts';
 import { api, queries } from '../data/session.ts';
@@ -48,6 +49,7 @@ function WorkerPanel({
 }: {
   worker: Worker;
 }): ReactNode {
+  const may = useMay();
   const drain = (): Promise<void> =>
     api()
       .drainWorker(id)
@@ -59,9 +61,11 @@ function WorkerPanel({
         draining ? (
           <span className="tag warn">draining</span>
         ) : (
-          <Confirm label="Drain worker" action={drain}>
-            It finishes its running jobs, takes no more, and exits.
-          </Confirm>
+          may('admin') && (
+            <Confirm label="Drain worker" action={drain}>
+              It finishes its running jobs, takes no more, and exits.
+            </Confirm>
+          )
         )
       }
     >

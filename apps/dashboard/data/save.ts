@@ -7,9 +7,8 @@ export function saveFile(name: string, content: Blob): void {
   setTimeout(() => URL.revokeObjectURL(href), KEEP_BLOB_MS);
 }
 
-export async function copyText(text: string): Promise<void> {
-  if (navigator.clipboard) return navigator.clipboard.writeText(text);
-  // A server in the lab, reached over plain HTTP, gets no clipboard API.
+/** A server in the lab, reached over plain HTTP, gets no clipboard API. */
+function copyByCommand(text: string): void {
   const fill = (event: ClipboardEvent): void => {
     event.clipboardData?.setData('text/plain', text);
     event.preventDefault();
@@ -18,4 +17,12 @@ export async function copyText(text: string): Promise<void> {
   const copied = document.execCommand('copy');
   document.removeEventListener('copy', fill);
   if (!copied) throw new Error('the browser refused to copy');
+}
+
+/** A browser lets a page copy only soon after a click, so the clipboard is asked at once for text that is yet to come. */
+export async function copyText(text: string | Promise<string>): Promise<void> {
+  if (!navigator.clipboard) return copyByCommand(await text);
+  if (typeof text === 'string') return navigator.clipboard.writeText(text);
+  const content = text.then((ready) => new Blob([ready], { type: 'text/plain' }));
+  await Promise.all([content, navigator.clipboard.write([new ClipboardItem({ 'text/plain': content })])]);
 }

@@ -4,7 +4,7 @@ import { Link } from 'wouter';
 import { navigate } from 'wouter/use-browser-location';
 import type { Experiment } from '../../../lib/client/index.ts';
 import type { SettingName } from '../../../lib/domain/spec.ts';
-import { METRIC_NAMES } from '../../../lib/metrics/scores.ts';
+import { METRIC_NAMES, type MetricName } from '../../../lib/metrics/scores.ts';
 import { metricLabel } from '../../../lib/reports/cells.ts';
 import { addressOf } from '../data/address.ts';
 import { JobProgress } from '../parts/progress.tsx';
@@ -12,9 +12,12 @@ import { Rows, type Column } from '../parts/rows.tsx';
 import { ExperimentTags } from '../parts/states.tsx';
 import { namer } from './names.ts';
 
-interface ListProps {
-  experiments: Experiment[];
-  axes: SettingName[];
+interface ListProps<Item> {
+  experiments: Item[];
+  /** Left out for the experiments of several sweeps. */
+  axes?: SettingName[];
+  /** Those after the status. Left out, they are the scores on the whole test set. */
+  columns?: Column<Item>[];
   /** The baseline and the system to offer for comparing. */
   pair?: string[];
 }
@@ -32,13 +35,45 @@ function State({ experiment }: { experiment: Experiment }): ReactNode {
   );
 }
 
-export function ExperimentList({ experiments, axes, pair = [] }: ListProps): ReactNode {
+export function scoreColumns(
+  experiments: Experiment[],
+  scoreOf = ({ scores }: Experiment, metric: MetricName): number | null | undefined =>
+    scores?.[metric]?.score,
+): (Column<Experiment> & { metric: MetricName })[] {
+  return METRIC_NAMES.map((metric) => {
+    const heading = metricLabel(metric, experiments);
+    return {
+      metric,
+      heading,
+      kind: 'figure',
+      cell(experiment) {
+        const score = scoreOf(experiment, metric)?.toFixed(2);
+        // Protocols differ in the word order of chrF.
+        const label = metricLabel(metric, [experiment]);
+        return (
+          <>
+            {score}
+            {score && label !== heading && <span className="detail"> {label}</span>}
+          </>
+        );
+      },
+    };
+  });
+}
+
+export function ExperimentList<Item extends Experiment>({
+  experiments,
+  axes,
+  columns = scoreColumns(experiments),
+  pair = [],
+}: ListProps<Item>): ReactNode {
   const [picked, setPicked] = useState(pair);
   const [baseline, system] = picked;
   const nameOf = namer(experiments, axes);
+  const inView = picked.filter((id) => experiments.some((shown) => shown.id === id));
   const toggle = (id: string): void =>
     setPicked(picked.includes(id) ? picked.filter((other) => other !== id) : [...picked.slice(0, 1), id]);
-  const columns: Column<Experiment>[] = [
+  const leading: Column<Item>[] = [
     {
       heading: 'Pick',
       width: '3rem',
@@ -66,11 +101,6 @@ export function ExperimentList({ experiments, axes, pair = [] }: ListProps): Rea
       ),
     },
     { heading: 'Status', kind: 'prose', cell: (experiment) => <State experiment={experiment} /> },
-    ...METRIC_NAMES.map((metric): Column<Experiment> => ({
-      heading: metricLabel(metric, experiments),
-      kind: 'figure',
-      cell: ({ scores }) => scores?.[metric]?.score.toFixed(2),
-    })),
   ];
   return (
     <>
@@ -83,8 +113,13 @@ export function ExperimentList({ experiments, axes, pair = [] }: ListProps): Rea
           Compare side by side
         </Button>
         {!system && <span className="dim">Pick two finished experiments, the baseline first.</span>}
+        {inView.length < picked.length && (
+          <Button variant="default" size="xs" onClick={() => setPicked(inView)}>
+            Unpick {picked.length - inView.length} not in view
+          </Button>
+        )}
       </Group>
-      <Rows label="Experiments" items={experiments} columns={columns} />
+      <Rows label="Experiments" items={experiments} columns={[...leading, ...columns]} />
     </>
   );
 }

@@ -7,14 +7,14 @@ import { Failure } from './states.tsx';
 
 const SHOW_COPIED_MS = 2000;
 
-export function Copy({ label, text }: { label: string; text: () => string }): ReactNode {
+export function Copy({ label, text }: { label: string; text: () => string | Promise<string> }): ReactNode {
   const forget = useTimeout(() => copy.reset(), SHOW_COPIED_MS);
   const copy = useMutation({ mutationFn: copyText, onSettled: () => forget.start() });
   const outcome = copy.isSuccess ? 'Copied' : copy.isError ? 'Copying failed' : '';
   return (
     <>
       <Button variant="default" size="xs" miw="6.5rem" flex="none" onClick={() => copy.mutate(text())}>
-        {outcome || label}
+        {copy.isPending ? 'Copying…' : outcome || label}
       </Button>
       <VisuallyHidden aria-live="polite">{outcome}</VisuallyHidden>
     </>

@@ -9,6 +9,8 @@ export interface Column<Item> {
   /** Figures are aligned right and never wrap; prose wraps anywhere. */
   kind?: 'figure' | 'prose';
   width?: string;
+  /** The rows are in this column's order. */
+  sorted?: 'ascending' | 'descending';
   cell: (item: Item, at: number) => ReactNode;
 }
 
@@ -29,8 +31,8 @@ export function Rows<Item>({ label, items, columns }: RowsProps<Item>): ReactNod
       <Table aria-label={label} tabularNums>
         <Table.Thead>
           <Table.Tr>
-            {columns.map(({ heading, kind, width }, at) => (
-              <Table.Th key={at} scope="col" className={kind} w={width}>
+            {columns.map(({ heading, kind, width, sorted }, at) => (
+              <Table.Th key={at} scope="col" className={kind} w={width} aria-sort={sorted}>
                 {heading}
               </Table.Th>
             ))}

@@ -1,7 +1,7 @@
 import { Drawer } from '@mantine/core';
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import type { Experiment, Table } from '../../../lib/client/index.ts';
+import type { Experiment } from '../../../lib/client/index.ts';
 import type { SettingName } from '../../../lib/domain/spec.ts';
 import { isUnfinished } from '../../../lib/domain/status.ts';
 import type { Cell } from '../../../lib/reports/types.ts';
@@ -10,7 +10,7 @@ import { BUSY_MS } from '../data/queries.ts';
 import { api } from '../data/session.ts';
 import { ExperimentList } from '../experiments/list.tsx';
 import { Loaded, Warnings } from '../parts/states.tsx';
-import { experimentsOf } from './part.tsx';
+import { experimentsOf } from './cell-names.ts';
 
 /** Each takes a request. */
 const MOST_EXPERIMENTS = 100;
@@ -24,7 +24,7 @@ function pairIn(experiments: Experiment[]): string[] {
   return partner ? [first.id, partner.id] : [];
 }
 
-function Behind({ cell, axes }: { cell: Cell; axes: SettingName[] }): ReactNode {
+function Behind({ cell, axes }: { cell: Cell; axes?: SettingName[] }): ReactNode {
   const all = [...new Set(experimentsOf(cell))];
   const ids = all.slice(0, MOST_EXPERIMENTS);
   const complete = ids.length === all.length;
@@ -52,25 +52,21 @@ function Behind({ cell, axes }: { cell: Cell; axes: SettingName[] }): ReactNode 
   );
 }
 
-/** The address names a cell as `part.row.column`. */
-export function CellDrawer({ table, axes }: { table: Table; axes: SettingName[] }): ReactNode {
-  const place = useParams().get('cell');
-  const [partAt = NaN, rowAt = NaN, columnAt = NaN] = place?.split('.').map(Number) ?? [];
-  const part = table.parts[partAt];
-  const row = part?.rows[rowAt];
-  const cell = row?.cells[columnAt];
-  const opened = experimentsOf(cell).length > 0;
+export function CellDrawer({ names, axes }: { names: Map<Cell, string>; axes?: SettingName[] }): ReactNode {
+  const asked = useParams().get('cell');
+  const [cell] = [...names].find(([, name]) => name === asked) ?? [];
   return (
-    <Drawer
-      position="right"
-      size="62rem"
-      opened={opened}
-      onClose={() => setParams({ cell: null })}
-      title={
-        <b>{[part?.title, ...(row?.labels ?? []), part?.columns[columnAt]].filter(Boolean).join(' · ')}</b>
-      }
-    >
-      {opened && <Behind key={place} cell={cell!} axes={axes} />}
-    </Drawer>
+    <>
+      <Warnings warnings={[asked && !cell ? `This table has no cell “${asked}”.` : null]} />
+      <Drawer
+        position="right"
+        size="62rem"
+        opened={cell !== undefined}
+        onClose={() => setParams({ cell: null })}
+        title={<b className="prose">{asked}</b>}
+      >
+        {cell && <Behind key={asked} cell={cell} axes={axes} />}
+      </Drawer>
+    </>
   );
 }

@@ -24,22 +24,28 @@ export function useTableQuery(): TableQuery {
 interface ListProps {
   name: keyof TableQuery;
   label: string;
+  /** What an empty list means. */
+  empty?: string;
   choices: (string | { value: string; label: string })[];
 }
 
-function ListOption({ name, label, choices }: ListProps): ReactNode {
+export function ListOption({ name, label, empty = 'default', choices }: ListProps): ReactNode {
   const value = useParams().get(name)?.split(',') ?? [];
   return (
     <MultiSelect
       size="xs"
       miw="10rem"
       label={label}
-      placeholder={value.length > 0 ? undefined : 'default'}
+      placeholder={value.length > 0 ? undefined : empty}
       data={choices}
       value={value}
       onChange={(picked) => setOption({ [name]: picked.join(',') })}
     />
   );
+}
+
+export function SubsetOption(): ReactNode {
+  return <ParamSelect name="subset" label="Test rows" choices={SUBSETS} />;
 }
 
 export function TableOptions({ name, axes }: { name: TableName; axes: SettingName[] }): ReactNode {
@@ -60,7 +66,7 @@ export function TableOptions({ name, axes }: { name: TableName; axes: SettingNam
       {name === 'custom' && <ListOption name="columns" label="Columns" choices={settings} />}
       <ListOption name="metric" label="Metrics" choices={metricChoices()} />
       <ParamSelect name="aggregate" label="Over seeds" choices={AGGREGATES} />
-      {name !== 'subsets' && <ParamSelect name="subset" label="Test rows" choices={SUBSETS} />}
+      {name !== 'subsets' && <SubsetOption />}
       {text('where', 'Only where', 'setting=value')}
       {text('best', 'Choose on validation', 'setting')}
       {name === 'systems' && text('baseline', 'Gains over', 'a model')}

@@ -6,18 +6,19 @@ import type { Cell, Part, Row } from '../../../lib/reports/types.ts';
 import { here } from '../data/address.ts';
 import { Rows, type Column } from '../parts/rows.tsx';
 
-export function experimentsOf(cell: Cell | undefined): string[] {
-  return (cell && 'experiments' in cell && cell.experiments) || [];
+/** A gain stands out only where its corrected test finds it. */
+function standsOut(cell: Cell): boolean {
+  return cell.kind === 'gain' ? cell.test !== null && cell.test.p < 0.05 : cell.kind === 'score';
 }
 
 interface PartProps {
   part: Part;
-  /** Among the parts of the table. */
-  position: number;
+  /** Of the cells that open their experiments. */
+  names: Map<Cell, string>;
   fallbackTitle: string;
 }
 
-export function PartView({ part, position, fallbackTitle }: PartProps): ReactNode {
+export function PartView({ part, names, fallbackTitle }: PartProps): ReactNode {
   const labels = part.labels.map((heading, at): Column<Row> => ({
     heading,
     kind: 'prose',
@@ -28,18 +29,17 @@ export function PartView({ part, position, fallbackTitle }: PartProps): ReactNod
     kind: figures ? 'figure' : 'prose',
     cell(row, at) {
       const { value, detail } = cells[at]!;
-      const cell = row.cells[column];
-      const blank = value === '' || (cell?.kind === 'score' && cell.value === null);
-      const headline = cell?.kind === 'score' || cell?.kind === 'gain';
+      const cell = row.cells[column]!;
+      const blank = value === '' || (cell.kind === 'score' && cell.value === null);
       const content = (
         <>
-          <span className={blank ? 'dim' : headline ? 'headline' : undefined}>{value || '–'}</span>
+          <span className={blank ? 'dim' : standsOut(cell) ? 'headline' : undefined}>{value || '–'}</span>
           {detail && <span className="detail"> {detail}</span>}
         </>
       );
-      if (experimentsOf(cell).length === 0) return content;
+      if (!names.has(cell)) return content;
       return (
-        <Link className="cell" href={here({ cell: `${position}.${at}.${column}` })}>
+        <Link className="cell" href={here({ cell: names.get(cell) })}>
           {content}
         </Link>
       );

@@ -9,7 +9,9 @@ import { DatasetListPage } from '../datasets/list.tsx';
 import { DatasetPage } from '../datasets/page.tsx';
 import { UploadsPage } from '../datasets/uploads.tsx';
 import { ExperimentPage } from '../experiments/page.tsx';
+import { LeaderboardPage } from '../leaderboard/page.tsx';
 import { Page } from '../parts/layout.tsx';
+import { ResultsPage } from '../results/page.tsx';
 import { SweepListPage } from '../sweeps/list.tsx';
 import { SweepPage } from '../sweeps/page.tsx';
 import { WorkersPage } from '../workers/page.tsx';
@@ -27,6 +29,8 @@ function Routes(): ReactNode {
       </Route>
       <Route path="/sweeps/new" component={ComposePage} />
       <Route path="/sweeps/:id/:tab?">{({ id, tab }) => <SweepPage id={id} tab={tab} />}</Route>
+      <Route path="/results/:tab?">{({ tab }) => <ResultsPage tab={tab} />}</Route>
+      <Route path="/leaderboard" component={LeaderboardPage} />
       <Route path="/experiments/:id/:tab?">{({ id, tab }) => <ExperimentPage id={id} tab={tab} />}</Route>
       <Route path="/compare" component={ComparePage} />
       <Route path="/datasets" component={DatasetListPage} />
@@ -46,8 +50,8 @@ export function App(): ReactNode {
   const { token, locked } = useSession();
   const [path] = useLocation();
   const main = useRef<HTMLElement>(null);
-  // The tabs of one sweep, experiment or dataset are one page, and keep the focus.
-  const page = path.split('/').slice(0, 3).join('/');
+  // The tabs of the results, or of one sweep, experiment or dataset, are one page, and keep the focus.
+  const page = path.split('/', path.startsWith('/results') ? 2 : 3).join('/');
   useDidUpdate(() => {
     main.current?.focus({ preventScroll: true });
     scrollTo(0, 0);

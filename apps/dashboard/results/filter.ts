@@ -1,0 +1,34 @@
+import { keepPreviousData, useQuery, type UseQueryResult } from '@tanstack/react-query';
+import type { ResultChoices, ResultFilter } from '../../../lib/client/index.ts';
+import { isUnfinished, type Status } from '../../../lib/domain/status.ts';
+import { FILTER_NAMES, type FilterName } from '../../../lib/protocol/results.ts';
+import { useParams } from '../data/address.ts';
+import { BUSY_MS, IDLE_MS } from '../data/queries.ts';
+import { api } from '../data/session.ts';
+
+/** The address spells a filter as the API does, and the API checks it. */
+export type Filter = Partial<Record<FilterName, string[]>>;
+
+export const forApi = (filter: Filter): ResultFilter => filter as ResultFilter;
+
+export function useFilter(names: readonly FilterName[] = FILTER_NAMES): Filter {
+  const params = useParams();
+  const given = names.map((name) => [name, [...new Set(params.getAll(name))].filter(Boolean)] as const);
+  return Object.fromEntries(given.filter(([, values]) => values.length > 0));
+}
+
+/** The values of one filter that the results have. Its choices also hold those that would widen it. */
+export function found(choices: ResultChoices, filter: Filter, name: FilterName): ResultChoices[FilterName] {
+  return choices[name].filter(({ value }) => filter[name]?.includes(value) ?? true);
+}
+
+/** The counts change whenever a result does, so they also tell when to load a list or a table again. */
+export function useChoices(filter: Filter): UseQueryResult<ResultChoices> {
+  return useQuery({
+    queryKey: ['choices', filter],
+    queryFn: () => api().getResultChoices(forApi(filter)),
+    refetchInterval: ({ state }) =>
+      state.data?.status.some(({ value }) => isUnfinished(value as Status)) ? BUSY_MS : IDLE_MS,
+    placeholderData: keepPreviousData,
+  });
+}

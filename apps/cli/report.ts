@@ -2,6 +2,7 @@ import {
   allItems,
   type Client,
   type Experiment,
+  type ResultFilter,
   type SweepState,
   type Table,
   type TableName,
@@ -11,6 +12,7 @@ import { describeTally } from '../../lib/client/wording.ts';
 import { isUnfinished } from '../../lib/domain/status.ts';
 import { counted } from '../../lib/platform/numbers.ts';
 import { pause } from '../../lib/platform/timing.ts';
+import type { TableList } from '../../lib/protocol/tables.ts';
 import { renderTable } from '../../lib/reports/render.ts';
 import type { ServerOptions } from './connection.ts';
 import { EXIT } from './exit.ts';
@@ -21,26 +23,40 @@ import { watchSweep } from './watch.ts';
 const MOST_CAUSES = 10;
 
 /** Waits for the significance tests that the server is still computing. */
-export async function completeTable(
-  client: Client,
-  sweepId: string,
-  name: TableName,
-  query?: TableQuery,
-): Promise<Table> {
+export async function completeTable(load: () => Promise<Table>): Promise<Table> {
   for (let tries = 0; ; tries++) {
-    const table = await client.getTable(sweepId, name, query);
+    const table = await load();
     if (!table.pendingTests) return table;
     if (tries === 0)
-      note(`Computing ${counted(table.pendingTests, 'significance test')} for the ${name} table`);
+      note(`Computing ${counted(table.pendingTests, 'significance test')} for the ${table.name} table`);
     await pause(1000);
   }
 }
 
-export async function suitableTables(client: Client, sweepId: string): Promise<Table[]> {
+/** The tables of one sweep, or of the results that a filter keeps. */
+export interface Tables {
+  list: () => Promise<TableList>;
+  get: (name: TableName, query?: TableQuery) => Promise<Table>;
+}
+
+export function tablesOf(client: Client, scope: string | ResultFilter): Tables {
+  return typeof scope === 'string'
+    ? { list: () => client.listTables(scope), get: (name, query) => client.getTable(scope, name, query) }
+    : {
+        list: () => client.listResultTables(scope),
+        get: (name, query) => client.getResultTable(name, { ...scope, ...query }),
+      };
+}
+
+export async function suitableTables({ list, get }: Tables): Promise<Table[]> {
   const tables: Table[] = [];
-  for (const { name } of (await client.listTables(sweepId)).items)
-    tables.push(await completeTable(client, sweepId, name));
+  for (const { name } of (await list()).items) tables.push(await completeTable(() => get(name)));
   return tables;
+}
+
+/** For `print`, which adds the last line end, and would show those of CSV as control characters. */
+export function asLines(document: string): string {
+  return document.replaceAll('\r\n', '\n').trimEnd();
 }
 
 export function tablesAsText(tables: Table[]): string {
@@ -62,7 +78,7 @@ function explainFailures(experiments: Experiment[]): void {
 async function report(client: Client, sweepId: string, options: ServerOptions): Promise<void> {
   const sweep = await client.getSweep(sweepId);
   const experiments = await allItems((page) => client.listExperiments(sweepId, page));
-  const tables = sweep.progress.succeeded > 0 ? await suitableTables(client, sweepId) : [];
+  const tables = sweep.progress.succeeded > 0 ? await suitableTables(tablesOf(client, sweepId)) : [];
   if (options.json || tables.length > 0)
     printEither(options, { ...sweep, experiments, tables }, () => tablesAsText(tables));
   explainFailures(experiments);

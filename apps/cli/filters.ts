@@ -1,0 +1,34 @@
+import { Option, type Command } from 'commander';
+import type { ResultFilter } from '../../lib/client/index.ts';
+import { SETTING_NAMES, settingOf } from '../../lib/domain/spec.ts';
+import { statusSchema } from '../../lib/domain/status.ts';
+import { FILTER_NAMES, type FilterName } from '../../lib/protocol/results.ts';
+
+const HELP = {
+  sweep: 'The id or the name of a sweep',
+  tag: 'A tag of a sweep',
+  status: statusSchema.options.join(', '),
+  ...Object.fromEntries(SETTING_NAMES.map((name) => [name, settingOf(name).description])),
+} as Record<FilterName, string>;
+
+/** A setting is spelt as in a sweep file, or with dashes like the other flags. */
+function flagsOf(name: FilterName): string {
+  const dashed = name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+  return dashed === name ? `--${name}` : `--${dashed}, --${name}`;
+}
+
+export function withFilters(command: Command, except: FilterName[] = []): Command {
+  for (const name of FILTER_NAMES.filter((one) => !except.includes(one))) {
+    command.addOption(
+      new Option(`${flagsOf(name)} <value>`, HELP[name])
+        .argParser((value: string, earlier: string[] = []) => [...earlier, value])
+        .helpGroup('Filters (repeat one for any of several values):'),
+    );
+  }
+  return command;
+}
+
+/** The values stay text, which the API reads and checks. */
+export function filterIn(options: ResultFilter): ResultFilter {
+  return Object.fromEntries(FILTER_NAMES.flatMap((name) => (name in options ? [[name, options[name]]] : [])));
+}

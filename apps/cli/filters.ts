@@ -21,7 +21,7 @@ export function withFilters(command: Command, except: FilterName[] = []): Comman
   for (const name of FILTER_NAMES.filter((one) => !except.includes(one))) {
     command.addOption(
       new Option(`${flagsOf(name)} <value>`, HELP[name])
-        .argParser((value: string, earlier: string[] = []) => [...earlier, value])
+        .argParser((value: string, earlier?: string[]) => [...(earlier ?? []), value])
         .helpGroup('Filters (repeat one for any of several values):'),
     );
   }

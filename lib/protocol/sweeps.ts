@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { countSchema, timeSchema } from '../domain/fields.ts';
+import { outlookSchema } from '../domain/progress.ts';
 import { specSchema } from '../domain/spec.ts';
 import { statusSchema } from '../domain/status.ts';
 import { sweepCountsSchema, sweepLabelsSchema, tagSchema } from '../domain/sweep.ts';
@@ -25,7 +26,7 @@ export const sweepSummarySchema = z
 export const sweepStateSchema = sweepSummarySchema
   .extend({
     definition: z.unknown().describe('The sweep as it was submitted'),
-    secondsLeft: z.number().nullable().describe('From measured throughput; null until there is some'),
+    ...outlookSchema.shape,
     waitingReason: z.string().nullable().describe('Why no worker takes some of its jobs'),
     lastEventId: z.string().describe('Events after this one are newer than this answer'),
   })

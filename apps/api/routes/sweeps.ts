@@ -15,10 +15,9 @@ import { cancelSweep } from '../../../lib/store/sweeps/cancel.ts';
 import { deleteSweep } from '../../../lib/store/sweeps/delete.ts';
 import { relabelSweep } from '../../../lib/store/sweeps/labels.ts';
 import { changeOwnSweep, dryRun, retry, submit } from '../actions/sweeps.ts';
-import { bytesBody, sweepBody } from '../http/bodies.ts';
+import { jsonBody, sweepBody } from '../http/bodies.ts';
 import { created, eventStream, noContent } from '../http/replies.ts';
 import { route } from '../http/route.ts';
-import { parsers } from '../threads/parsers.ts';
 import { byId } from './params.ts';
 
 /** Room for the longest labels, with every character escaped. */
@@ -76,10 +75,10 @@ export const sweepRoutes = [
     summary: 'Change the name, the tags or the note of a sweep',
     role: 'write',
     params: byId,
-    body: bytesBody({ 'application/json': sweepChangesSchema }, CHANGES_BYTES),
+    body: jsonBody('sweepChanges', sweepChangesSchema, CHANGES_BYTES),
     result: sweepStateSchema,
     async handle(call) {
-      const changes = parsers.sweepChanges(await call.body());
+      const changes = await call.body();
       await changeOwnSweep(call, (store, id) => relabelSweep(store, id, changes));
       return getSweep(call.store, call.params.id);
     },

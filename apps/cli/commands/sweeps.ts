@@ -6,7 +6,7 @@ import {
   type SweepState,
   type SweepSummary,
 } from '../../../lib/client/index.ts';
-import { describeCounts, describeTally, duration } from '../../../lib/client/wording.ts';
+import { describeCounts, describeOutlook, describeTally } from '../../../lib/client/wording.ts';
 import { statusSchema } from '../../../lib/domain/status.ts';
 import { InvalidInputError } from '../../../lib/platform/errors.ts';
 import { clientCommand, withClient, type ServerOptions, connected } from '../connection.ts';
@@ -36,13 +36,13 @@ function describeSweeps(sweeps: SweepSummary[]): string {
 }
 
 function describeSweep(sweep: SweepState): string {
-  const { id, name, tags, note, status, counts, secondsLeft, waitingReason, warnings } = sweep;
+  const { id, name, tags, note, status, counts, waitingReason, warnings } = sweep;
   return [
     `${id} (${name}) ${status}: ${describeTally(sweep)}`,
     describeCounts(counts),
     tags.length > 0 && `tags: ${tags.join(', ')}`,
     note && `note: ${note.replaceAll(/\r?\n/g, '\n      ')}`,
-    secondsLeft && `about ${duration(secondsLeft)} left`,
+    describeOutlook(sweep),
     waitingReason && `waiting: ${waitingReason}`,
     ...warnings.map((warning) => `warning: ${warning}`),
   ]

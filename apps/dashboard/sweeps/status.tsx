@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import type { Status, SweepSummary } from '../../../lib/client/index.ts';
-import { duration } from '../../../lib/client/wording.ts';
+import { describeOutlook, duration } from '../../../lib/client/wording.ts';
+import type { Outlook } from '../../../lib/domain/progress.ts';
 import { statusSchema } from '../../../lib/domain/status.ts';
 import { oneOf, useParams } from '../data/address.ts';
 import { ParamSelect } from '../parts/inputs.tsx';
@@ -14,11 +15,8 @@ export function StatusFilter(): ReactNode {
   return <ParamSelect name="status" label="Status" choices={[{ value: '', label: 'any' }, ...choices]} />;
 }
 
-export function timeOf({
-  createdAt,
-  finishedAt,
-  secondsLeft,
-}: SweepSummary & { secondsLeft?: number | null }): string {
+export function timeOf(sweep: SweepSummary & Partial<Outlook>): string {
+  const { createdAt, finishedAt } = sweep;
   if (finishedAt) return `took ${duration((Date.parse(finishedAt) - Date.parse(createdAt)) / 1000)}`;
-  return typeof secondsLeft === 'number' ? `about ${duration(secondsLeft)} left` : 'no time estimate yet';
+  return describeOutlook(sweep) ?? 'no time estimate yet';
 }

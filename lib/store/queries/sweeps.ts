@@ -14,7 +14,7 @@ import {
 import { NotFoundError } from '../database/errors.ts';
 import type { Store } from '../database/store.ts';
 import type { Sweep } from '../generated/client.ts';
-import { estimateSweep } from './estimate.ts';
+import { outlookOf } from './estimate.ts';
 import { decodeCursor, toPage } from './paging.ts';
 
 export async function findSweep({ db }: Store, id: string): Promise<Sweep> {
@@ -72,15 +72,15 @@ export async function getSweep(store: Store, id: string): Promise<SweepState> {
   const lastEvent = await lastEventId(store, id);
   const sweep = await findSweep(store, id);
   const live = isUnfinished(sweep.status);
-  const [tally, secondsLeft, reason] = await Promise.all([
+  const [tally, outlook, reason] = await Promise.all([
     tallyExperiments(store, [id]),
-    live ? estimateSweep(store, id) : 0,
+    live ? outlookOf(store, id) : { secondsLeft: 0, stalledSeconds: null },
     live ? waitingReason(store, id) : null,
   ]);
   return {
     ...summarize(sweep, tally),
     definition: sweep.definition,
-    secondsLeft,
+    ...outlook,
     waitingReason: reason,
     lastEventId: String(lastEvent),
   };

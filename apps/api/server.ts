@@ -6,10 +6,10 @@ import type { Logger } from 'pino';
 import { codeOf, InvalidInputError, messageOf } from '../../lib/platform/errors.ts';
 import type { Store } from '../../lib/store/database/store.ts';
 import { dashboardRouter } from './dashboard.ts';
-import { refuseOtherSites } from './http/access.ts';
 import { answerWithProblem, HttpError } from './http/problems.ts';
 import type { Context } from './http/route.ts';
 import { routerFor } from './http/router.ts';
+import { guardSites } from './http/sites.ts';
 import { OpenStreams } from './http/streams.ts';
 import { Monitor } from './monitor.ts';
 import { routes } from './routes/index.ts';
@@ -33,7 +33,7 @@ function createApp(context: Context): Express {
       response.set(SAFE_HEADERS);
       next();
     })
-    .use(refuseOtherSites(context.settings))
+    .use(guardSites(context.settings))
     .use(routerFor(routes, context))
     .use(dashboardRouter())
     .use(() => {

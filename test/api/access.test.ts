@@ -163,6 +163,123 @@ describe('with tokens', () => {
   });
 });
 
+describe('with allowed origins', () => {
+  const WIKI = 'https://wiki.test';
+  const fromWiki = { Origin: WIKI, 'Sec-Fetch-Site': 'cross-site' };
+  const listed = (text: string) => readSettings({}, { VERBALAB_ALLOWED_ORIGINS: text }).allowedOrigins;
+  const sharedWith = ({ status, headers }: Response) => [status, headers.get('Access-Control-Allow-Origin')];
+
+  it('reads the list as browsers write origins, and names what is none', () => {
+    expect(listed(' HTTPS://Wiki.test:443/, http://[::1]:8000 http://bücher.test,')).toEqual([
+      WIKI,
+      'http://[::1]:8000',
+      'http://xn--bcher-kva.test',
+    ]);
+    for (const bad of [
+      '*',
+      'https://*.wiki.test',
+      'wiki.test',
+      'localhost:8000',
+      'null',
+      'file:///',
+      'http://a:b',
+    ])
+      expect(() => listed(`${WIKI},${bad}`)).toThrow(
+        `https://lab.example.org,http://localhost:8000, not "${bad}"`,
+      );
+    for (const bad of [`${WIKI}/results`, `${WIKI}?a`, `${WIKI}#a`, 'https://me@wiki.test'])
+      expect(() => listed(bad)).toThrow(`with no path or user, as in ${WIKI}, not "${bad}"`);
+  });
+
+  it('answers a preflight without a token, and shares answers, refusals and events', async () => {
+    const { send } = await site.serve({ allowedOrigins: [WIKI], requireTokens: true });
+    const preflight = await send('/v1/sweeps', {
+      method: 'OPTIONS',
+      headers: {
+        ...fromWiki,
+        'Access-Control-Request-Method': 'GET',
+        'Access-Control-Request-Headers': 'authorization,last-event-id',
+        'Access-Control-Request-Private-Network': 'true',
+      },
+    });
+    expect(sharedWith(preflight)).toEqual([204, WIKI]);
+    expect(Object.fromEntries(preflight.headers)).toMatchObject({
+      'access-control-allow-methods': 'GET,HEAD',
+      'access-control-allow-headers': 'authorization,last-event-id',
+      'access-control-allow-private-network': 'true',
+      vary: 'Origin, Access-Control-Request-Headers',
+    });
+    expect(preflight.headers.has('Access-Control-Allow-Credentials')).toBe(false);
+
+    expect(sharedWith(await send('/v1/sweeps', { headers: fromWiki }))).toEqual([401, WIKI]);
+    const headers = { ...fromWiki, ...bearer((await tokenFor('wiki', 'admin')).secret) };
+    const { id } = await site.client.submitSweep(copySweep());
+    const statuses = {
+      '/v1/sweeps': 200,
+      '/v1/sweeps?x=1': 400,
+      '/v1/none': 404,
+      [`/v1/sweeps/${id}/events`]: 200,
+    };
+    for (const [path, status] of Object.entries(statuses)) {
+      const answer = await send(path, { headers });
+      expect([path, ...sharedWith(answer), answer.headers.get('Vary')]).toEqual([
+        path,
+        status,
+        WIKI,
+        'Origin',
+      ]);
+      await answer.body!.cancel();
+    }
+    expect(await (await send('/v1/caller', { headers })).json()).toEqual({ name: 'wiki', role: 'read' });
+  });
+
+  it('lets a listed site change nothing, though it would be the local admin', async () => {
+    const { send } = await site.serve({ allowedOrigins: [WIKI] });
+    expect(sharedWith(await send('/v1/sweeps', { headers: fromWiki }))).toEqual([200, WIKI]);
+    for (const { method, path, id } of routes.filter((route) => route.method !== 'get')) {
+      const init = { method: method.toUpperCase(), headers: { Origin: WIKI } };
+      const answer = await send(path.replace(/:\w+/g, 'x'), init);
+      expect([id, ...sharedWith(answer)]).toEqual([id, 403, WIKI]);
+      expect((await answer.json()).detail).toContain('may only read');
+    }
+  });
+
+  it('refuses all other sites, preflights too', async () => {
+    const { send, url } = await site.serve({ allowedOrigins: [WIKI] });
+    for (const Origin of [
+      'http://wiki.test',
+      `${WIKI}:8443`,
+      `${WIKI}.other.test`,
+      'https://a.wiki.test',
+      'null',
+    ])
+      for (const method of ['GET', 'OPTIONS']) {
+        const answer = await send('/v1/sweeps', { method, headers: { Origin } });
+        expect([Origin, ...sharedWith(answer), answer.headers.get('Vary')]).toEqual([
+          Origin,
+          403,
+          null,
+          'Origin',
+        ]);
+      }
+    for (const headers of [{ 'Sec-Fetch-Site': 'cross-site' }, { ...fromWiki, Host: 'other.test' }])
+      expect(await statusOf(`${url}/v1/sweeps`, headers as any)).toBe(403);
+  });
+
+  it("tells the dashboard from a listed site on the server's own machine", async () => {
+    const allowedOrigins = ['http://lab.test:7410', 'http://lab.test:3000', 'https://lab.test:8443'];
+    const { url } = await site.serve({ allowedOrigins, allowedHosts: ['lab.test'], requireTokens: true });
+    const token = bearer((await tokenFor('owner', 'admin')).secret);
+    const deleting = (headers: object) => statusOf(`${url}/v1/sweeps/x`, { ...token, ...headers }, 'DELETE');
+    expect(await deleting({ Host: 'lab.test:7410', Origin: 'http://lab.test:7410' })).toBe(404);
+    expect(await deleting({ Host: 'lab.test:7410', Origin: 'http://lab.test:3000' })).toBe(403);
+    // nginx passes the name on without its port.
+    const proxied = { Host: 'lab.test', Origin: 'https://lab.test:8443' };
+    expect(await deleting({ ...proxied, 'Sec-Fetch-Site': 'same-origin' })).toBe(404);
+    expect(await deleting({ ...proxied, 'Sec-Fetch-Site': 'same-site' })).toBe(403);
+  });
+});
+
 it('gives Prometheus the depth of the queue and the time of requests', async () => {
   await site.client.submitSweep(copySweep({ seed: [3, 4, 5] }));
   const text = await (await site.send('/metrics')).text();
@@ -185,5 +302,8 @@ it('describes every route in OpenAPI and on the reference page, and the client h
   }
   const page = await (await site.send('/docs')).text();
   expect(ids.filter((id) => !page.includes(`id="${id}"`))).toEqual([]);
+  expect(Object.keys(paths['/v1/sweeps/{id}'].patch.requestBody.content)).toEqual(['application/json']);
+  expect(page).toContain('<code>PATCH /v1/sweeps/{id}</code>');
+  expect((await site.send('/v1/sweeps/x', { method: 'PUT' })).headers.get('Allow')).toContain('PATCH');
   expect(routes.filter(({ path, id }) => path.startsWith('/v1/') && !(id in Client.prototype))).toEqual([]);
 });

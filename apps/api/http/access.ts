@@ -3,7 +3,6 @@ import { ipKeyGenerator, rateLimit } from 'express-rate-limit';
 import { may, type Role } from '../../../lib/domain/roles.ts';
 import type { Store } from '../../../lib/store/database/store.ts';
 import { hashSecret, useToken } from '../../../lib/store/database/tokens.ts';
-import { isLoopback } from '../address.ts';
 import type { ApiSettings } from '../settings.ts';
 import { HttpError } from './problems.ts';
 
@@ -15,37 +14,6 @@ export interface Caller {
 }
 
 const LOCAL_USER: Caller = { name: 'local', role: 'admin' };
-
-function parseUrl(text: string): URL | null {
-  return URL.canParse(text) ? new URL(text) : null;
-}
-
-/**
- * Any web page can make the user's browser send requests to a loopback port. Host gives away a name that was
- * rebound to it, and Origin or Sec-Fetch-Site a request from another site.
- */
-export function refuseOtherSites({ requireTokens, allowedHosts }: ApiSettings): RequestHandler {
-  // A page has no token, and a cluster's probes come by an address that nobody knows in advance.
-  const anyHost = requireTokens && allowedHosts.length === 0;
-  return (request, _response, next) => {
-    const target = parseUrl(`http://${request.headers.host ?? ''}`);
-    const isProbe = requireTokens && ['/healthz', '/readyz', '/metrics'].includes(request.path);
-    const known = target && (isLoopback(target.hostname) || allowedHosts.includes(target.hostname));
-    if (!known && !anyHost && !isProbe) {
-      throw new HttpError(403, 'this server does not answer to that Host; see VERBALAB_ALLOWED_HOSTS');
-    }
-
-    const { origin, 'sec-fetch-site': site, 'sec-fetch-dest': destination } = request.headers;
-    const source = origin === undefined ? undefined : parseUrl(origin);
-    const ownOrigin = source && (source.host === target?.host || allowedHosts.includes(source.hostname));
-    const followsLink = request.method === 'GET' && destination === 'document';
-    const embedded = (site === 'cross-site' || site === 'same-site') && !followsLink;
-    if ((source !== undefined && !ownOrigin) || embedded) {
-      throw new HttpError(403, 'requests from other web sites are refused');
-    }
-    next();
-  };
-}
 
 const PROXY_HEADER = /^(via|forwarded|x-forwarded(-.+)?|x-original-.+|(.+-)?(real|client|connecting)-ip)$/;
 

@@ -24,6 +24,8 @@ declare module 'express-serve-static-core' {
     /** The declared path of the route that matched, which holds nothing that a caller wrote. */
     route?: string;
     caller?: Caller | null;
+    /** A page of one of the allowed origins sent the request. */
+    fromListedSite?: boolean;
   }
 }
 

@@ -58,7 +58,8 @@ export function routerFor(routes: readonly Route[], context: Context): Router {
   const router = Router({ caseSensitive: true });
   const limit = limitRate(context.settings.rateLimit);
   const identifyCaller: RequestHandler = async (request, response, next) => {
-    response.locals.caller = await identify(request, context.store, context.settings);
+    const caller = await identify(request, context.store, context.settings);
+    response.locals.caller = caller && response.locals.fromListedSite ? { ...caller, role: 'read' } : caller;
     next();
   };
 

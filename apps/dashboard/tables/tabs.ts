@@ -1,7 +1,7 @@
 import type { TableName } from '../../../lib/client/index.ts';
 import type { TableList } from '../../../lib/protocol/tables.ts';
 
-const LABELS: Record<TableName, string> = {
+const LABELS: Record<TableName | 'leaderboard', string> = {
   masking: 'Scores',
   systems: 'Systems',
   fractions: 'Training size',
@@ -10,6 +10,7 @@ const LABELS: Record<TableName, string> = {
   custom: 'Custom',
   datasets: 'Data',
   examples: 'Examples',
+  leaderboard: 'Leaderboard',
 };
 
 const ALWAYS: TableName[] = ['masking', 'systems', 'subsets', 'custom', 'datasets', 'examples'];

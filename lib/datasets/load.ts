@@ -128,7 +128,11 @@ export async function loadCorrectionReport(
   if (!rows.train) throw lacks(data, 'train');
   const names = findHallucinatedNames(rows.train, correctedNames);
   const changes = SPLITS.flatMap((split) =>
-    correctRows(rows[split] ?? [], names).changes.map((change) => ({ split, ...change })),
+    correctRows(rows[split] ?? [], names).changes.map((change) => ({
+      split,
+      ...change,
+      row: change.index + 1,
+    })),
   );
   return {
     names: names.map((name) => ({

@@ -27,14 +27,20 @@ export interface PreparedTraining {
   counts: PreparationCounts;
 }
 
+type Draw = Pick<TrainingSettings, 'trainFraction' | 'validationFraction' | 'seed'>;
+
+export function drawTrainingRows(rows: readonly Row[], draw: Draw): { chosen: Row[]; heldOut: Row[] } {
+  // The held-out questions ignore the seed and the fraction, so that all cells are validated on the same ones.
+  const { kept, heldOut } = holdOutQuestions(rows, draw.validationFraction, 'validation');
+  return { chosen: takeFraction(kept, draw.trainFraction, draw.seed), heldOut };
+}
+
 /** Each sentence of each chosen row becomes one example. */
 export function prepareTraining(
   rows: readonly Row[],
-  settings: Pick<TrainingSettings, 'masking' | 'trainFraction' | 'validationFraction' | 'seed'>,
+  settings: Draw & Pick<TrainingSettings, 'masking'>,
 ): PreparedTraining {
-  // The held-out questions ignore the seed and the fraction, so that all cells are validated on the same ones.
-  const { kept, heldOut } = holdOutQuestions(rows, settings.validationFraction, 'validation');
-  const chosen = takeFraction(kept, settings.trainFraction, settings.seed);
+  const { chosen, heldOut } = drawTrainingRows(rows, settings);
   const outcomes = chosen.flatMap((row) =>
     row.references.map((reference) => exampleFor(row, reference, settings.masking)),
   );
@@ -51,7 +57,7 @@ export function prepareTraining(
     counts: {
       rows: rows.length,
       validationRows: heldOut.length,
-      unusedRows: kept.length - chosen.length,
+      unusedRows: rows.length - heldOut.length - chosen.length,
       trainingRows: chosen.length,
       sentences: outcomes.length,
       droppedSentences: outcomes.length - examples.length,

@@ -1,10 +1,13 @@
 import { createHash } from 'node:crypto';
-import type { DatasetVersion, SplitHashes } from '../domain/dataset.ts';
-
-const VERSION_HASH_DIGITS = 12;
+import { type DatasetVersion, type SplitHashes, SPLITS, VERSION_HASH_DIGITS } from '../domain/dataset.ts';
 
 export function splitHashes({ train, validation, test }: Partial<SplitHashes>): SplitHashes {
   return { train: train ?? null, validation: validation ?? null, test: test ?? null };
+}
+
+/** The stored files of its rows. */
+export function uploadedHashes(data: DatasetVersion): string[] {
+  return data.origin === 'uploaded' ? SPLITS.flatMap((split) => data[split] ?? []) : [];
 }
 
 /** Without a validation split it has no such field, like the versions that are stored with older results. */

@@ -21,6 +21,24 @@ export const rowSchema = z
   })
   .meta({ id: 'Row' });
 
+export const numberedRowSchema = rowSchema
+  .extend({
+    row: z.int().min(1).describe('Its number in the split, from 1, as in predictions and downloads'),
+    columns: z.record(z.string(), z.string()).describe('The columns of its file that were read as no field'),
+  })
+  .meta({ id: 'NumberedRow' });
+
+export const VERSION_HASH_DIGITS = 12;
+
+export const DATASET_NAME_CHARACTERS = 100;
+
+const PIN = new RegExp(`@[0-9a-f]{${VERSION_HASH_DIGITS}}$`);
+
+/** `NAME@HASH` names one version of a dataset. A dataset whose own name looks like that goes first. */
+export const pinned = (name: string, version: string): string => `${name}@${version}`;
+
+export const withoutPin = (name: string): string => name.replace(PIN, '');
+
 /** An upload makes a new version, so an old result keeps its data. */
 export const datasetVersionSchema = z
   .object({
@@ -36,7 +54,7 @@ export type OptionalField = 'subject' | 'relation' | 'query';
 
 /** Where rows come from, besides the built-in sets' own sources. */
 export interface DataSource {
-  /** Gives back the bytes that `packRows` made for an uploaded split. */
+  /** Gives back the packed rows of an uploaded split, or its packed columns. */
   readStored: (hash: string) => Promise<Uint8Array>;
   /** Lines about downloads. */
   report?: (message: string) => void;
@@ -103,6 +121,7 @@ export const correctionReportSchema = z.object({
     z.object({
       split: splitSchema,
       index: countSchema,
+      row: z.int().min(1).describe('Its number in the split, from 1'),
       question: z.string(),
       subject: z.string(),
       names: z.array(z.string()).describe('Those that were replaced'),
@@ -116,11 +135,18 @@ export type Split = z.infer<typeof splitSchema>;
 export type MainSplit = (typeof MAIN_SPLITS)[number];
 export type SplitHashes = Record<Split, string | null>;
 export type Row = z.infer<typeof rowSchema>;
+export type NumberedRow = z.infer<typeof numberedRowSchema>;
 export type DatasetVersion = z.infer<typeof datasetVersionSchema>;
 export type SplitStatistics = z.infer<typeof splitStatisticsSchema>;
 export type DatasetStatistics = z.infer<typeof datasetStatisticsSchema>;
 export type ValidationLeaks = z.infer<typeof validationLeaksSchema>;
 export type CorrectionReport = z.infer<typeof correctionReportSchema>;
+
+/** Of a split's kept columns. */
+export interface ColumnStatistics {
+  rows: number;
+  names: string[];
+}
 
 export interface Leaks {
   /** Test rows whose question is in the training split. */

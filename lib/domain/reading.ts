@@ -28,6 +28,7 @@ export const readingSchema = z
     encoding: z.string().nullable().describe('Null for Parquet'),
     columns: z.record(z.string(), z.array(z.string())).describe('The headings that each field came from'),
     unused: z.array(z.string()).describe('The first of the other headings'),
+    otherColumns: z.array(z.string()).optional().describe('Those that are kept beside the rows of a dataset'),
     kept: countSchema,
     dropped: countSchema,
     firstRow: z

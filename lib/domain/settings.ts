@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { flagIn, retype } from '../platform/retype.ts';
 import { label } from '../platform/validation.ts';
+import { DATASET_NAME_CHARACTERS, VERSION_HASH_DIGITS } from './dataset.ts';
 
 /** Each group of settings, with the stage that it belongs to. A preset only stands for other settings. */
 export const GROUPS = {
@@ -75,6 +76,8 @@ const precisionFlag = (name: string): Counterpart => ({
 const variant = z.enum(['raw', 'corrected', 'authors-corrected']);
 
 /** The order is part of the keys, so an entry may be added anywhere, but none may move. */
+const datasetName = label(DATASET_NAME_CHARACTERS + '@'.length + VERSION_HASH_DIGITS);
+
 export const SETTINGS = {
   model: {
     schema: label(500),
@@ -99,8 +102,8 @@ export const SETTINGS = {
     ],
   },
   dataset: {
-    schema: label(100),
-    description: 'The built-in or uploaded dataset to train on',
+    schema: datasetName,
+    description: 'The built-in or uploaded dataset to train on; NAME@HASH pins a version',
     group: 'source',
     key: 'never',
     role: 'benchmark',
@@ -330,8 +333,8 @@ export const SETTINGS = {
     otherNames: ['encoder_embed_path', 'glove_path'],
   },
   testDataset: {
-    schema: label(100),
-    description: 'The dataset to test on',
+    schema: datasetName,
+    description: 'The dataset to test on, or NAME@HASH',
     group: 'test',
     defaultFrom: 'dataset',
     key: 'never',

@@ -8,7 +8,7 @@ export const uploadedPredictionsSchema = z
   .object({
     model: z.string().describe('What a sweep calls these predictions'),
     system: z.string(),
-    dataset: z.string(),
+    dataset: z.string().describe('As the upload named it, with its pin if it had one'),
     seed: z.int().nullable().describe('Null for a system that has one output, whatever the seed'),
     rows: countSchema,
     hash: z.string(),
@@ -20,12 +20,15 @@ export const uploadedPredictionsSchema = z
 
 export type UploadedPredictions = z.infer<typeof uploadedPredictionsSchema>;
 
+type Named = Pick<UploadedPredictions, 'model' | 'dataset' | 'seed'>;
+
+export function nameOfUpload({ model, dataset, seed }: Named): string {
+  return `${model} on ${dataset}${seed === null ? '' : `, seed ${seed}`}`;
+}
+
 /** A warning as it is given among those of other systems. */
-export function aboutUpload(
-  { model, dataset, seed }: Pick<UploadedPredictions, 'model' | 'dataset' | 'seed'>,
-  warning: string,
-): string {
-  return `${model} on ${dataset}${seed === null ? '' : `, seed ${seed}`}: ${warning}`;
+export function aboutUpload(upload: Named, warning: string): string {
+  return `${nameOfUpload(upload)}: ${warning}`;
 }
 
 export function isUploaded(model: string): boolean {

@@ -1,4 +1,4 @@
-import type { DatasetVersion } from '../domain/dataset.ts';
+import { type DatasetVersion, withoutPin } from '../domain/dataset.ts';
 import type { Plan } from '../domain/plan.ts';
 import { DEFAULTS, type Spec } from '../domain/spec.ts';
 import { aboutUpload, type UploadedPredictions } from '../domain/upload.ts';
@@ -16,13 +16,22 @@ export function identifyUploaded(model: string, uploads: readonly UploadedPredic
   throw new InvalidInputError(`there are no predictions under the name ${JSON.stringify(model)}${hint}`);
 }
 
-/** An upload for the cell's own seed goes before one without a seed. */
+/** An upload serves every version of its dataset that has the test rows which it answers. */
+function answers({ dataset, testHash }: UploadedPredictions, { name, test }: DatasetVersion): boolean {
+  return testHash === test && (dataset === name || withoutPin(dataset) === name);
+}
+
+/** An upload for the cell's own seed goes before one without a seed, and then one under the name as it is written. */
 export function uploadFor(
   { model, seed, testDataset }: Spec,
   test: DatasetVersion,
   uploads: readonly UploadedPredictions[],
 ): UploadedPredictions {
-  const own = uploads.filter((upload) => upload.model === model && upload.dataset === testDataset);
+  const rank = (upload: UploadedPredictions): number =>
+    Number(!answers(upload, test)) * 2 + Number(upload.dataset !== testDataset);
+  const own = uploads
+    .filter((upload) => upload.model === model && (upload.dataset === testDataset || answers(upload, test)))
+    .toSorted((a, b) => rank(a) - rank(b));
   const upload =
     own.find((candidate) => candidate.seed === seed) ?? own.find((candidate) => candidate.seed === null);
   if (!upload) {
@@ -33,7 +42,8 @@ export function uploadFor(
   }
   if (upload.testHash !== test.test) {
     throw new InvalidInputError(
-      `the test split of "${testDataset}" was replaced since ${model} was uploaded`,
+      `the test split of "${testDataset}" was replaced since ${model} was uploaded; ` +
+        'upload them again, or pin the version that they answer as NAME@HASH',
     );
   }
   return upload;
@@ -41,10 +51,12 @@ export function uploadFor(
 
 /** The warnings of the uploads that the plan scores. */
 export function uploadWarnings({ experiments }: Plan, uploads: readonly UploadedPredictions[]): string[] {
-  const isScored = ({ model, dataset, hash }: UploadedPredictions): boolean =>
+  const isScored = (upload: UploadedPredictions): boolean =>
     experiments.some(
-      ({ spec, training }) =>
-        training.modelRevision === hash && spec.model === model && spec.testDataset === dataset,
+      ({ spec, training, evaluation }) =>
+        training.modelRevision === upload.hash &&
+        spec.model === upload.model &&
+        answers(upload, evaluation.data),
     );
   return uploads
     .filter((upload) => upload.warnings.length > 0 && isScored(upload))

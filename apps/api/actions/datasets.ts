@@ -7,8 +7,10 @@ import {
   SPLITS,
   type DatasetVersion,
   type ValidationLeaks,
+  withoutPin,
 } from '../../../lib/domain/dataset.ts';
 import type { PlannedExperiment } from '../../../lib/domain/plan.ts';
+import { currentVersions } from '../../../lib/planning/catalog.ts';
 import { memo } from '../../../lib/platform/memo.ts';
 import { MAX_PAGE_SIZE, type Page, type PageQuery } from '../../../lib/protocol/common.ts';
 import type {
@@ -28,7 +30,8 @@ import { findDataset, loadCatalog } from '../../../lib/store/queries/datasets.ts
 import { offsetOf, offsetPage, pageOfList } from '../../../lib/store/queries/paging.ts';
 import { readDatasetFile } from '../../../lib/store/sweeps/dataset-files.ts';
 import { restoreDataset, saveDatasetSplit } from '../../../lib/store/sweeps/datasets.ts';
-import { ownerOf, ownersByName } from '../../../lib/store/sweeps/owners.ts';
+import { deleteDataset } from '../../../lib/store/sweeps/delete-data.ts';
+import { ownerOf, ownersByName, type Uploader } from '../../../lib/store/sweeps/owners.ts';
 import type { Caller } from '../http/access.ts';
 import { offload } from '../threads/offload.ts';
 import type { CorrectionWindow, StoredFiles, Tasks } from '../threads/tasks.ts';
@@ -84,9 +87,9 @@ export async function findSplit(store: Store, name: string, split: Split): Promi
 }
 
 export async function listDatasets(store: Store, query: PageQuery): Promise<Page<DatasetSummary>> {
-  const { versions } = await loadCatalog(store);
+  const versions = currentVersions(await loadCatalog(store));
   const owners = await ownersByName(store.db, 'dataset');
-  const summaries = [...versions.values()].map((data) => summarize(data, owners.get(data.name) ?? null));
+  const summaries = versions.map((data) => summarize(data, owners.get(data.name) ?? null));
   return pageOfList(summaries, query);
 }
 
@@ -96,7 +99,7 @@ export function describeVersion(store: Store, data: DatasetVersion): Promise<Des
 
 export async function getDataset(store: Store, name: string): Promise<Dataset> {
   const data = await findDataset(store, name);
-  const owner = await ownerOf(store.db, { kind: 'dataset', name });
+  const owner = await ownerOf(store.db, { kind: 'dataset', name: data.name });
   return { ...summarize(data, owner), ...(await describeVersion(store, data)).statistics };
 }
 
@@ -151,6 +154,20 @@ export function countValidationLeaks(
   );
 }
 
+function refusePin(written: string, { name }: DatasetVersion, deed: string): void {
+  if (written === name) return;
+  throw new ConflictError(`"${written}" is a version, which never changes; ${deed} the dataset "${name}"`);
+}
+
+/** Throws unless the name is that of an uploaded dataset, which the caller may change. */
+async function admitChange(store: Store, caller: Caller, name: string, deed: string): Promise<Uploader> {
+  const data = await findDataset(store, name);
+  if (data.origin === 'builtin')
+    throw new ConflictError(`"${data.name}" is a built-in dataset, which never changes`);
+  refusePin(name, data, deed);
+  return admitUploader(store, caller, { kind: 'dataset', name });
+}
+
 /** Nothing is written until the whole file has been read, so a failed upload changes nothing. */
 export async function uploadSplit(
   store: Store,
@@ -160,19 +177,23 @@ export async function uploadSplit(
   signal: AbortSignal,
 ): Promise<Upload> {
   if (isBuiltin(name)) throw new ConflictError(`"${name}" is a built-in dataset; upload under another name`);
+  const known = withoutPin(name) === name ? undefined : (await loadCatalog(store)).versions.get(name);
+  if (known) refusePin(name, known, 'upload to');
   const uploader = await admitUploader(store, caller, { kind: 'dataset', name });
   const file = await readFile();
   const upload = await offload('readUpload', [split, file, options], { signal, moved: [file] });
   const saved = await saveDatasetSplit(store, { name, split, ...upload }, uploader);
   const { current, previous } = await describeTransition(store, saved);
   const old = previous?.splits[split];
+  const sameRows = old?.hash === upload.hash;
   return {
     rows: upload.statistics.rows,
     warnings: upload.warnings,
     hash: upload.hash,
     read: upload.read,
     version: current.version,
-    replaced: old ? { ...old, version: previous.version } : null,
+    replaced: old && !sameRows ? { hash: old.hash, rows: old.rows, version: previous.version } : null,
+    ...(sameRows && old.columns && { replacedColumns: { ...old.columns, entry: previous!.id } }),
   };
 }
 
@@ -181,12 +202,14 @@ export async function restoreVersion(
   caller: Caller,
   { name, version }: { name: string; version: string },
 ): Promise<DatasetRestoration> {
-  const { origin } = await findDataset(store, name);
-  if (origin === 'builtin') throw new ConflictError(`"${name}" is a built-in dataset, which never changes`);
-  const uploader = await admitUploader(store, caller, { kind: 'dataset', name });
+  const uploader = await admitChange(store, caller, name, 'restore it in');
   const { current, previous } = await describeTransition(
     store,
     await restoreDataset(store, name, version, uploader),
   );
   return { restored: current, replaced: previous };
+}
+
+export async function removeDataset(store: Store, caller: Caller, name: string): Promise<void> {
+  await deleteDataset(store, name, await admitChange(store, caller, name, 'it goes only with all of'));
 }

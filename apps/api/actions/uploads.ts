@@ -2,6 +2,7 @@ import type { PlannedExperiment } from '../../../lib/domain/plan.ts';
 import { isUploaded } from '../../../lib/domain/upload.ts';
 import type { OutputsQuery, OutputsUpload } from '../../../lib/protocol/uploads.ts';
 import type { Store } from '../../../lib/store/database/store.ts';
+import { deleteUploadedPredictions } from '../../../lib/store/sweeps/delete-data.ts';
 import { findReuse } from '../../../lib/store/sweeps/reuse.ts';
 import {
   readUploadedPredictions,
@@ -26,6 +27,15 @@ export async function uploadPredictions(
   const { outputs, warnings, read } = await offload('readOutputs', [data, await readFile(), query], files);
   const place = { system: name, dataset, seed: query.seed ?? null, testHash: data.test! };
   return { ...(await saveUploadedPredictions(store, { ...place, warnings }, outputs, uploader)), read };
+}
+
+export async function removePredictions(
+  store: Store,
+  caller: Caller,
+  { name, dataset, seed }: { name: string; dataset: string; seed?: number },
+): Promise<void> {
+  const uploader = await admitUploader(store, caller, { kind: 'system', name });
+  await deleteUploadedPredictions(store, { system: name, dataset, seed: seed ?? null }, uploader);
 }
 
 export async function scoreUploadedCells(

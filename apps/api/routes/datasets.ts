@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { DATASET_LIMITS } from '../../../lib/datasets/readers/limits.ts';
-import { rowSchema, splitSchema } from '../../../lib/domain/dataset.ts';
+import { DATASET_NAME_CHARACTERS, rowSchema, splitSchema } from '../../../lib/domain/dataset.ts';
 import { specSchema } from '../../../lib/domain/spec.ts';
+import { label } from '../../../lib/platform/validation.ts';
 import { pageQuerySchema, pageSchema } from '../../../lib/protocol/common.ts';
 import {
   correctionQuerySchema,
@@ -19,15 +20,22 @@ import {
   listCorrections,
   listDatasets,
   listRows,
+  removeDataset,
   restoreVersion,
   uploadSplit,
 } from '../actions/datasets.ts';
 import { bytesBody } from '../http/bodies.ts';
+import { noContent } from '../http/replies.ts';
 import { route } from '../http/route.ts';
 
-const byName = z.strictObject({ name: specSchema.shape.dataset.describe('The name of a dataset') });
+const byName = z.strictObject({
+  name: specSchema.shape.dataset.describe('The name of a dataset, or NAME@HASH for one version'),
+});
 const bySplit = byName.extend({ split: splitSchema });
-const byVersion = byName.extend({ version: z.string().max(100).describe('The hash of a version') });
+const toSplit = bySplit.extend({ name: label(DATASET_NAME_CHARACTERS).describe('The name of a dataset') });
+const byVersion = byName.extend({
+  version: z.string().max(100).describe('The hash of a version, or the id of an entry'),
+});
 
 export const datasetRoutes = [
   route({
@@ -49,6 +57,16 @@ export const datasetRoutes = [
     params: byName,
     result: datasetSchema,
     handle: ({ store, params }) => getDataset(store, params.name),
+  }),
+  route({
+    method: 'delete',
+    path: '/v1/datasets/:name',
+    id: 'deleteDataset',
+    summary: 'Delete an uploaded dataset that no sweep uses, with all its versions',
+    role: 'write',
+    params: byName,
+    replies: { 204: { description: 'Deleted' } },
+    handle: ({ store, caller, params }) => removeDataset(store, caller, params.name).then(() => noContent),
   }),
   route({
     method: 'get',
@@ -99,7 +117,7 @@ export const datasetRoutes = [
     id: 'uploadSplit',
     summary: 'Upload or replace a split: JSON, JSON Lines, CSV, TSV or Parquet, told from its content',
     role: 'write',
-    params: bySplit,
+    params: toSplit,
     query: uploadQuerySchema,
     body: bytesBody({ 'application/octet-stream': null }, DATASET_LIMITS.bytes),
     result: uploadSchema,

@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from 'node:util';
 import { DATASET_LIMITS } from './limits.ts';
 
 const QUOTED_ITEM = /'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)"/g;
@@ -11,6 +12,24 @@ function listIn(cell: string): string[] | string {
       code.length > 1 ? String.fromCharCode(parseInt(code.slice(1), 16)) : code.replace(/[nrt]/, ' '),
     ),
   );
+}
+
+/** Trimmed and in NFC, without invisible spaces and colour codes. */
+export function plainText(raw: string): string {
+  if (!/[^ -~]/.test(raw)) return raw.trim();
+  return stripVTControlCharacters(raw)
+    .replace(/[\ufeff\u200b]/g, '')
+    .replace(/[\u00a0\u202f]/g, ' ')
+    .replace(/\r\n?/g, '\n')
+    .normalize('NFC')
+    .trim();
+}
+
+/** A number, a date and the like as text. Undefined for a nested value. */
+export function scalarOf(value: unknown): string | undefined {
+  if (value === null || value === undefined) return '';
+  if (value instanceof Date) return value.toJSON()?.replace('T00:00:00.000Z', '') ?? '';
+  return typeof value === 'object' ? undefined : String(value as number | bigint | boolean);
 }
 
 /** How R, pandas, databases, spreadsheets and people write an empty cell. Only an answer could mean them. */

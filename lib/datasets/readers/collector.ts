@@ -1,10 +1,9 @@
-import { stripVTControlCharacters } from 'node:util';
 import type { Row } from '../../domain/dataset.ts';
 import type { Field } from '../../domain/reading.ts';
 import { InvalidInputError } from '../../platform/errors.ts';
 import { bracketedAnswer, firstBracketedAnswer, locateAnswer } from '../answers.ts';
 import { normalize } from '../text.ts';
-import { cellValue, MISSING_VALUE } from './cells.ts';
+import { cellValue, MISSING_VALUE, plainText, scalarOf } from './cells.ts';
 import type { Columns } from './columns.ts';
 import { checkRowCount, DATASET_LIMITS } from './limits.ts';
 import { isBlank, type FileRecord } from './records.ts';
@@ -33,20 +32,14 @@ function cleanText(raw: string, field: Field, where: string): string {
   if (/\p{Surrogate}/u.test(raw)) {
     throw new InvalidInputError(`${where}: the ${field} holds half of a Unicode surrogate pair; remove it`);
   }
-  return stripVTControlCharacters(raw)
-    .replace(/[\ufeff\u200b]/g, '')
-    .replace(/[\u00a0\u202f]/g, ' ')
-    .replace(/\r\n?/g, '\n')
-    .normalize('NFC')
-    .trim();
+  return plainText(raw);
 }
 
 function scalarText(value: unknown, field: Field, where: string): string {
   if (typeof value === 'string') return cleanText(value, field, where);
-  if (value === null || value === undefined) return '';
-  if (typeof value === 'boolean' || typeof value === 'bigint') return String(value);
-  if (value instanceof Date) return value.toJSON()?.replace('T00:00:00.000Z', '') ?? '';
-  if (typeof value === 'number' && Math.abs(value) <= Number.MAX_SAFE_INTEGER) return String(value);
+  const text = scalarOf(value);
+  if (text !== undefined && (typeof value !== 'number' || Math.abs(value) <= Number.MAX_SAFE_INTEGER))
+    return text;
   const found = typeof value === 'number' ? 'a number too long to be read exactly' : 'a nested value';
   throw new InvalidInputError(`${where}: the ${field} is ${found}; write it as text in quotes`);
 }
@@ -85,7 +78,8 @@ export class RowCollector {
   private readonly rows: Row[] = [];
   private readonly noted = new Map<WarningKind, { count: number; places: string[] }>();
 
-  add(record: FileRecord, columns: Columns): void {
+  /** False for a record that is left out. */
+  add(record: FileRecord, columns: Columns): boolean {
     const { headings, cells, where } = record;
     if (headings.length === 0 && cells[0] !== null) {
       throw new InvalidInputError(
@@ -102,7 +96,7 @@ export class RowCollector {
     const [[subject], [relation], [query]] = [texts('subject'), texts('relation'), texts('query')];
     if (!question || !(references.length > 0 || given || subject || relation || query)) {
       if (!cells.every(isBlank)) this.note(question ? 'note' : 'noQuestion', where);
-      return;
+      return false;
     }
     const row: Row = { question, answer: given || (firstBracketedAnswer(references) ?? ''), references };
     if (!given || references.some((sentence) => bracketsAnswer(sentence, given))) row.bracketed = true;
@@ -114,6 +108,7 @@ export class RowCollector {
       this.note('unmaskable', where);
     }
     checkRowCount(this.rows.push(row));
+    return true;
   }
 
   /** `advice` says which column might hold the answers. */

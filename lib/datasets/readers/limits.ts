@@ -6,6 +6,8 @@ export const DATASET_LIMITS = {
   storedBytes: 2_000_000_000,
   rows: 2_000_000,
   fieldCharacters: 10_000,
+  keptColumns: 100,
+  keptCharacters: 500_000_000,
 } as const;
 
 export class DatasetTooLargeError extends InvalidInputError {

@@ -5,7 +5,7 @@ import { guessColumns } from './guess.ts';
 import { openFile, type OpenFile } from './open.ts';
 import type { Source } from './parquet.ts';
 import { textsOfFile } from './predictions.ts';
-import { rowsOfFile } from './read.ts';
+import { rowsWithColumns } from './read.ts';
 import { firstRecords } from './records.ts';
 import { DisputedFieldError } from './refusals.ts';
 import { DATASET, PREDICTIONS } from './vocabulary.ts';
@@ -25,7 +25,7 @@ function outcomeOf(
   file: OpenFile,
 ): Pick<Preview, 'read' | 'warnings' | 'refusal' | 'disputed'> {
   try {
-    const { read, warnings } = kind === 'dataset' ? rowsOfFile(file) : textsOfFile(file);
+    const { read, warnings } = kind === 'dataset' ? rowsWithColumns(file) : textsOfFile(file);
     return { read: typeof read === 'function' ? read() : read, warnings, refusal: null, disputed: null };
   } catch (error) {
     if (!(error instanceof InvalidInputError)) throw error;

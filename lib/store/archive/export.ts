@@ -1,6 +1,7 @@
 import { pipeline, Readable } from 'node:stream';
 import { createGzip } from 'node:zlib';
-import { type DatasetVersion, SPLITS } from '../../domain/dataset.ts';
+import { uploadedHashes } from '../../datasets/versions.ts';
+import type { DatasetVersion } from '../../domain/dataset.ts';
 import type { EvaluationResult } from '../../domain/results.ts';
 import { CODE_VERSION } from '../../platform/version.ts';
 import { ConflictError } from '../database/errors.ts';
@@ -13,10 +14,6 @@ import { ARCHIVE_FORMAT } from './version-1.ts';
 import { NEWEST_ARCHIVE_VERSION } from './version-2.ts';
 
 const PREDICTIONS_A_LINE = 1000;
-
-function uploadedHashes(data: DatasetVersion): string[] {
-  return data.origin === 'uploaded' ? SPLITS.flatMap((split) => data[split] ?? []) : [];
-}
 
 function hasWarnings({ result }: Pick<Evaluation, 'result'>): boolean {
   return Boolean(fromJson<EvaluationResult | null>(result)?.warnings?.length);

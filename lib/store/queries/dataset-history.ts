@@ -1,24 +1,31 @@
 import { versionHash } from '../../datasets/versions.ts';
-import type { Split, SplitStatistics } from '../../domain/dataset.ts';
+import type { ColumnStatistics, Split, SplitStatistics } from '../../domain/dataset.ts';
 import type { Page, PageQuery } from '../../protocol/common.ts';
 import type { DatasetHistoryEntry } from '../../protocol/datasets.ts';
 import type { Store } from '../database/store.ts';
 import { storableText } from '../database/text.ts';
 import type { DatasetChange } from '../generated/client.ts';
-import type { Transition } from '../sweeps/datasets.ts';
+import { entryId, filesIn, type Transition } from '../sweeps/datasets.ts';
 import { findDataset, loadStatistics } from './datasets.ts';
 import { decodeCursor, placeSchema, toPage } from './paging.ts';
+
+type FileStatistics = SplitStatistics | ColumnStatistics;
 
 function describeChange(
   change: DatasetChange,
   current: boolean,
-  statistics: ReadonlyMap<string, SplitStatistics>,
+  statistics: ReadonlyMap<string, FileStatistics>,
 ): DatasetHistoryEntry {
   const stored = (split: Split): DatasetHistoryEntry['splits'][Split] => {
-    const hash = change[split];
-    return hash === null ? null : { hash, rows: statistics.get(hash)!.rows };
+    const [hash, columns] = [change[split], change[`${split}Columns`]];
+    if (hash === null) return null;
+    const kept = columns && {
+      columns: { hash: columns, names: (statistics.get(columns) as ColumnStatistics).names },
+    };
+    return { hash, rows: statistics.get(hash)!.rows, ...kept };
   };
   return {
+    id: entryId(change),
     version: versionHash(change),
     current,
     createdAt: change.createdAt.toISOString(),
@@ -33,7 +40,7 @@ export async function describeTransition(
   store: Store,
   { current, previous }: Transition,
 ): Promise<{ current: DatasetHistoryEntry; previous: DatasetHistoryEntry | null }> {
-  const statistics = await loadStatistics(store, previous ? [current, previous] : [current]);
+  const statistics = await loadStatistics<FileStatistics>(store, [current, previous ?? {}].flatMap(filesIn));
   return {
     current: describeChange(current, true, statistics),
     previous: previous && describeChange(previous, false, statistics),
@@ -43,16 +50,16 @@ export async function describeTransition(
 /** The newest first. A built-in set never changes, so its history is empty. */
 export async function listDatasetVersions(
   store: Store,
-  name: string,
+  written: string,
   { cursor, limit }: PageQuery,
 ): Promise<Page<DatasetHistoryEntry>> {
-  await findDataset(store, name);
+  const { name } = await findDataset(store, written);
   const changes = await store.db.datasetChange.findMany({
-    where: { name: storableText(name), id: { lt: decodeCursor(cursor, placeSchema) } },
+    where: { name: storableText(name), listed: true, id: { lt: decodeCursor(cursor, placeSchema) } },
     orderBy: { id: 'desc' },
     take: limit + 1,
   });
-  const statistics = await loadStatistics(store, changes);
+  const statistics = await loadStatistics<FileStatistics>(store, changes.flatMap(filesIn));
   const newest = cursor === undefined ? changes[0] : undefined;
   return toPage(
     changes,

@@ -1,41 +1,46 @@
 import { BUILTIN_NAMES, builtinVersion } from '../../datasets/builtin.ts';
-import { uploadedDataset } from '../../datasets/versions.ts';
-import { type DatasetVersion, type SplitHashes, SPLITS, type SplitStatistics } from '../../domain/dataset.ts';
+import { uploadedDataset, uploadedHashes, versionHash } from '../../datasets/versions.ts';
+import { type DatasetVersion, pinned, type SplitHashes, type SplitStatistics } from '../../domain/dataset.ts';
 import { unknownDataset, type Catalog } from '../../planning/catalog.ts';
 import { NotFoundError } from '../database/errors.ts';
 import type { Store } from '../database/store.ts';
 import { uploadedVersion } from '../sweeps/datasets.ts';
 import { listUploadedPredictions } from '../sweeps/uploads.ts';
 
-export async function loadStatistics(
+export async function loadStatistics<Statistics = SplitStatistics>(
   { db }: Store,
-  versions: readonly SplitHashes[],
-): Promise<Map<string, SplitStatistics>> {
-  const hashes = versions.flatMap((version) => SPLITS.flatMap((split) => version[split] ?? []));
-  const files = await db.$queryRaw<{ hash: string; statistics: SplitStatistics }[]>`
-    SELECT hash, statistics FROM dataset_files WHERE hash = ANY(${hashes}::text[])`;
+  hashes: readonly string[],
+): Promise<Map<string, Statistics>> {
+  const files = await db.$queryRaw<{ hash: string; statistics: Statistics }[]>`
+    SELECT hash, statistics FROM dataset_files WHERE hash = ANY(${[...new Set(hashes)]}::text[])`;
   return new Map(files.map(({ hash, statistics }) => [hash, statistics]));
 }
 
 /** The built-in sets first, then the uploaded ones by name. */
 export async function loadCatalog(store: Store): Promise<Catalog> {
-  const uploaded = await store.db.$queryRaw<(SplitHashes & { name: string })[]>`
-    SELECT DISTINCT ON (name) name, train, validation, test FROM dataset_changes ORDER BY name, id DESC`;
-  const versions = new Map<string, DatasetVersion>(
-    BUILTIN_NAMES.map((name) => [name, builtinVersion(name)!]),
-  );
-  for (const { name, ...hashes } of uploaded) {
-    if (!versions.has(name)) versions.set(name, uploadedDataset(name, hashes));
-  }
+  const changes = await store.db.$queryRaw<(SplitHashes & { name: string; listed: boolean })[]>`
+    SELECT name, train, validation, test, listed FROM dataset_changes ORDER BY name, id DESC`;
+  const builtins = BUILTIN_NAMES.map((name) => builtinVersion(name)!);
+  const uploaded = changes.map((change) => uploadedDataset(change.name, change));
+  const versions = new Map<string, DatasetVersion>();
+  const offer = (name: string, data: DatasetVersion): void =>
+    void (versions.has(name) || versions.set(name, data));
+  for (const data of [...builtins, ...uploaded.filter((_, at) => changes[at]!.listed)])
+    offer(data.name, data);
+  for (const data of [...builtins, ...uploaded]) offer(pinned(data.name, versionHash(data)), data);
   return {
     versions,
-    statistics: await loadStatistics(store, uploaded),
+    statistics: await loadStatistics(store, uploaded.flatMap(uploadedHashes)),
     uploads: await listUploadedPredictions(store),
   };
 }
 
+/** By its name, or by `NAME@HASH`. */
 export async function findDataset(store: Store, name: string): Promise<DatasetVersion> {
-  const version = builtinVersion(name) ?? (await uploadedVersion(store.db, name));
-  if (!version) throw new NotFoundError(unknownDataset(name, await loadCatalog(store)));
+  const current = builtinVersion(name) ?? (await uploadedVersion(store.db, name));
+  if (current) return current;
+  const catalog = await loadCatalog(store);
+  const version = catalog.versions.get(name);
+  if (!version) throw new NotFoundError(unknownDataset(name, catalog));
   return version;
 }

@@ -1,21 +1,23 @@
 import { createHash } from 'node:crypto';
+import { uploadedHashes } from '../../datasets/versions.ts';
 import type { Scored } from '../../domain/attempt.ts';
 import type { PlannedExperiment } from '../../domain/plan.ts';
 import { completeSpec } from '../../domain/spec.ts';
 import { type UploadedPredictions, UPLOADED_PREFIX } from '../../domain/upload.ts';
 import { ConflictError } from '../database/errors.ts';
-import type { Store } from '../database/store.ts';
+import type { Store, Transaction } from '../database/store.ts';
 import { fromJson, jsonText } from '../database/text.ts';
 import { changeState, transact } from '../database/transaction.ts';
 import { settle } from '../scheduler/settle.ts';
+import { checkFilesStored } from './dataset-files.ts';
 import { insertEvaluations, insertTrainings } from './insert.ts';
 import { claimForUpload, type Uploader } from './owners.ts';
 import { insertPredictions } from './predictions.ts';
 
 /** The seed is part of the primary key, which cannot hold null. */
-const NO_SEED = -1;
+export const NO_SEED = -1;
 
-export function listUploadedPredictions({ db }: Store): Promise<UploadedPredictions[]> {
+export function listUploadedPredictions({ db }: { db: Transaction }): Promise<UploadedPredictions[]> {
   return db.$queryRaw`
     SELECT ${UPLOADED_PREFIX}::text || system AS model, system, dataset, nullif(seed, ${NO_SEED}) AS seed, test_hash AS "testHash", hash, warnings,
       jsonb_array_length(outputs) AS rows, (SELECT owner FROM owned_names WHERE kind = 'system' AND name = system) AS owner
@@ -51,10 +53,12 @@ export function saveUploadedPredictions(
   });
 }
 
+export const uploadIsGone = (): Error =>
+  new ConflictError('the uploaded predictions were replaced or deleted meanwhile; submit the sweep again');
+
 export async function readUploadedPredictions({ db }: Store, hash: string): Promise<string[]> {
   const upload = await db.uploadedOutput.findFirst({ where: { hash }, select: { outputs: true } });
-  if (!upload)
-    throw new ConflictError('the uploaded predictions were replaced meanwhile; submit the sweep again');
+  if (!upload) throw uploadIsGone();
   return upload.outputs as string[];
 }
 
@@ -82,6 +86,7 @@ export function recordUploadedResult(
   { result, predictions }: Scored,
 ): Promise<void> {
   return changeState(store, async (tx) => {
+    await checkFilesStored(tx, [training.data, evaluation.data].flatMap(uploadedHashes));
     await insertTrainings(tx, [{ ...training, memoryBytes: 0 }]);
     await insertEvaluations(tx, [{ ...evaluation, trainingKey: training.key }], 'cancelled');
     const [recorded] = await tx.$queryRaw<{ id: number }[]>`

@@ -29,6 +29,7 @@ function correctRow(row: Row, index: number, names: readonly string[]): RowChang
   if (replaced.size === 0) return null;
   return {
     index,
+    row: index + 1,
     question: row.question,
     subject: row.subject,
     names: [...replaced],

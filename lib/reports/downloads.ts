@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Prediction } from '../domain/results.ts';
+import { counted, whole } from '../platform/numbers.ts';
 
 export const DOWNLOAD_NAMES = [
   'predictions.jsonl',
@@ -11,12 +12,31 @@ export const DOWNLOAD_NAMES = [
 export const downloadsSchema = z
   .object({
     files: z.array(z.enum(DOWNLOAD_NAMES)),
-    commands: z.array(z.string()).describe('Run beside the files, they print the stored BLEU, chrF and TER'),
+    commands: z
+      .array(z.string())
+      .describe(
+        "Run beside the files, they print their rows' BLEU, chrF and TER: with no filter, the stored ones",
+      ),
+    rows: z.int().describe('How many predictions the filter keeps'),
+    allRows: z
+      .int()
+      .describe('Where it keeps fewer, a file is saved under a name such as hypotheses.2-of-1000.txt'),
   })
   .meta({ id: 'Downloads' });
 
 export type Downloads = z.infer<typeof downloadsSchema>;
 export type DownloadName = (typeof DOWNLOAD_NAMES)[number];
+
+export type Portion = Pick<Downloads, 'rows' | 'allRows'>;
+
+/** A part of the rows must not pass for the whole. */
+export function savedName(file: DownloadName, { rows, allRows }: Portion): string {
+  return rows === allRows ? file : file.replace('.', `.${rows}-of-${allRows}.`);
+}
+
+export function describePortion({ rows, allRows }: Portion): string {
+  return `${rows === allRows ? '' : `${whole(rows)} of `}${counted(allRows, 'prediction')}`;
+}
 
 /** The least common multiple of 1 to 8, the most references that ParaQA has. */
 const MOST_TER_COLUMNS = 840;
@@ -39,24 +59,23 @@ function columnsFor(counts: number[]): { plain: number; ter: number | null } {
   return { plain, ter: multiple <= Math.max(plain, MOST_TER_COLUMNS) ? multiple : null };
 }
 
-function sacrebleu(file: DownloadName, columns: number, metrics: string): string {
-  const many = columns > 1 ? ` --num-refs ${columns}` : '';
-  return `sacrebleu ${file}${many} --input hypotheses.txt --width 4 --metrics ${metrics}`;
-}
-
 /** `counts` are the distinct numbers of references that the predictions have. */
-export function downloadsFor(counts: number[], chrfWordOrder: number): Downloads {
+export function downloadsFor(counts: number[], chrfWordOrder: number, portion: Portion): Downloads {
   const { plain, ter } = columnsFor(counts);
+  const sacrebleu = (file: DownloadName, columns: number, metrics: string): string =>
+    `sacrebleu ${savedName(file, portion)}${columns > 1 ? ` --num-refs ${columns}` : ''} ` +
+    `--input ${savedName('hypotheses.txt', portion)} --width 4 --metrics ${metrics}`;
   const metrics = `bleu chrf${ter === plain ? ' ter' : ''} --chrf-word-order ${chrfWordOrder}`;
   const downloads: Downloads = {
     files: ['predictions.jsonl', 'hypotheses.txt', 'references.txt'],
     commands: [sacrebleu('references.txt', plain, metrics)],
+    ...portion,
   };
   if (ter !== null && ter !== plain) {
     downloads.files.push('references-ter.txt');
     downloads.commands.push(sacrebleu('references-ter.txt', ter, 'ter'));
   }
-  return downloads;
+  return portion.rows > 0 ? downloads : { ...downloads, files: [], commands: [] };
 }
 
 /** Gives a prediction's line in a file; null where there can be no such file. */

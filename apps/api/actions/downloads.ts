@@ -1,31 +1,54 @@
 import { Readable } from 'node:stream';
 import type { Prediction } from '../../../lib/domain/results.ts';
+import type { PredictionFilter } from '../../../lib/protocol/predictions.ts';
 import {
   type DownloadName,
   type Downloads,
   downloadsFor,
   lineWriter,
+  type Portion,
+  savedName,
 } from '../../../lib/reports/downloads.ts';
 import { NotFoundError } from '../../../lib/store/database/errors.ts';
 import type { Store } from '../../../lib/store/database/store.ts';
 import { finishedEvaluationOf } from '../../../lib/store/queries/experiments.ts';
-import { eachPrediction, referenceCounts } from '../../../lib/store/queries/predictions.ts';
+import { countPredictions, eachPrediction, referenceCounts } from '../../../lib/store/queries/predictions.ts';
 
-export async function listDownloads(store: Store, experimentId: string): Promise<Downloads> {
-  const { id, spec } = await finishedEvaluationOf(store, experimentId);
-  return downloadsFor(await referenceCounts(store, id), spec.chrfWordOrder);
+async function portionOf(store: Store, evaluationId: number, filter: PredictionFilter): Promise<Portion> {
+  const [rows, allRows] = await Promise.all([
+    countPredictions(store, evaluationId, filter),
+    countPredictions(store, evaluationId),
+  ]);
+  return { rows, allRows };
 }
 
+export async function listDownloads(
+  store: Store,
+  experimentId: string,
+  filter: PredictionFilter,
+): Promise<Downloads> {
+  const { id, spec } = await finishedEvaluationOf(store, experimentId);
+  const [counts, portion] = await Promise.all([referenceCounts(store, id), portionOf(store, id, filter)]);
+  return downloadsFor(counts, spec.chrfWordOrder, portion);
+}
+
+/** Under a filter, a file holds some of the whole file's lines, unchanged and in their order. */
 export async function openDownload(
   store: Store,
   experimentId: string,
-  name: DownloadName,
-): Promise<Readable> {
+  file: DownloadName,
+  filter: PredictionFilter,
+): Promise<{ name: string; lines: Readable }> {
   const { id } = await finishedEvaluationOf(store, experimentId);
-  const lineFor = lineWriter(name, await referenceCounts(store, id));
+  const lineFor = lineWriter(file, await referenceCounts(store, id));
   if (!lineFor)
     throw new NotFoundError(
       'the numbers of references vary too much for the sacrebleu command to give this TER',
     );
-  return Readable.from(eachPrediction(store, id)).map((prediction: Prediction) => `${lineFor(prediction)}\n`);
+  return {
+    name: savedName(file, await portionOf(store, id, filter)),
+    lines: Readable.from(eachPrediction(store, id, filter)).map(
+      (prediction: Prediction) => `${lineFor(prediction)}\n`,
+    ),
+  };
 }

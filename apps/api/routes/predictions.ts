@@ -1,7 +1,10 @@
 import { z } from 'zod';
-import { predictionSchema } from '../../../lib/domain/results.ts';
 import { pageSchema } from '../../../lib/protocol/common.ts';
-import { predictionQuerySchema } from '../../../lib/protocol/predictions.ts';
+import {
+  numberedPredictionSchema,
+  predictionFilterSchema,
+  predictionQuerySchema,
+} from '../../../lib/protocol/predictions.ts';
 import { contrastQuerySchema, contrastSchema } from '../../../lib/reports/contrast-schema.ts';
 import { DOWNLOAD_NAMES, downloadsSchema } from '../../../lib/reports/downloads.ts';
 import { evaluationOf } from '../../../lib/store/queries/experiments.ts';
@@ -21,7 +24,7 @@ export const predictionRoutes = [
     role: 'read',
     params: byId,
     query: predictionQuerySchema,
-    result: pageSchema(predictionSchema),
+    result: pageSchema(numberedPredictionSchema),
     handle: async ({ store, params, query }) =>
       listPredictions(store, (await evaluationOf(store, params.id)).id, query),
   }),
@@ -41,24 +44,28 @@ export const predictionRoutes = [
     method: 'get',
     path: '/v1/experiments/:id/downloads',
     id: 'listDownloads',
-    summary: 'List the files of predictions, with the sacrebleu commands that give the stored scores',
+    summary: 'Count the predictions that a filter keeps, and list their files and sacrebleu commands',
     role: 'read',
     params: byId,
+    query: predictionFilterSchema,
     result: downloadsSchema,
-    handle: ({ store, params }) => listDownloads(store, params.id),
+    handle: ({ store, params, query }) => listDownloads(store, params.id, query),
   }),
   route({
     method: 'get',
     path: '/v1/experiments/:id/downloads/:file',
     id: 'download',
-    summary: 'Download the predictions as JSON Lines, or as text for the sacrebleu command',
+    summary:
+      'Download all or some predictions in test order, as JSON Lines or as text for the sacrebleu command',
     role: 'read',
     staysOpen: true,
     params: byId.extend({ file: z.enum(DOWNLOAD_NAMES) }),
+    query: predictionFilterSchema,
     replies: { 200: { description: 'The file', content: { 'application/jsonl': null, 'text/plain': null } } },
-    async handle({ store, params: { id, file }, signal }) {
+    async handle({ store, params: { id, file }, query, signal }) {
       const type = file === 'predictions.jsonl' ? 'application/jsonl' : 'text/plain';
-      return download(file, `${type}; charset=utf-8`, await openDownload(store, id, file), signal);
+      const { name, lines } = await openDownload(store, id, file, query);
+      return download(name, `${type}; charset=utf-8`, lines, signal);
     },
   }),
 ];

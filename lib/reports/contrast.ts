@@ -1,50 +1,69 @@
 import type { ScoredPrediction } from '../domain/results.ts';
-import { scoresOf, type MetricName, metricsIn, sentenceScore } from '../metrics/scores.ts';
+import {
+  byMetric,
+  definitionOf,
+  METRIC_NAMES,
+  type MetricName,
+  metricsIn,
+  type Score,
+  type Scores,
+  scoresOf,
+  sentenceScore,
+} from '../metrics/scores.ts';
 import { compareRuns, type Run } from '../metrics/significance.ts';
 import { InvalidInputError } from '../platform/errors.ts';
+import { counted, whole } from '../platform/numbers.ts';
 import { directionOf } from './cells.ts';
+import { type Pair, pairUp, referencesDiffer } from './contrast-pairs.ts';
 import { contrastQuerySchema, type Contrast, type ContrastQuery } from './contrast-schema.ts';
 import { attachTests } from './gains.ts';
 import { ANSWER_LENGTHS, answerLength, QUESTION_TYPES, questionType } from './question-kinds.ts';
 import type { CellOf } from './types.ts';
 import { wordDifferences } from './word-differences.ts';
 
-interface Pair {
-  baseline: ScoredPrediction;
-  system: ScoredPrediction;
-}
-
 /** Differences below this, in points, are rounding. */
 const TIE = 1e-9;
 
-function pairUp(baseline: readonly ScoredPrediction[], system: readonly ScoredPrediction[]): Pair[] {
-  if (baseline.length === 0 || system.length === 0) {
-    throw new InvalidInputError('both experiments need predictions before they can be compared');
-  }
-  if (baseline.length !== system.length) {
-    throw new InvalidInputError(
-      `the experiments were tested on different rows: ${baseline.length} and ${system.length} of them`,
-    );
-  }
-  const other = baseline.findIndex(({ question }, at) => question !== system[at]!.question);
-  if (other >= 0) {
-    throw new InvalidInputError(`the experiments were tested on different questions, from row ${other + 1}`);
-  }
-  return baseline.map((prediction, at) => ({ baseline: prediction, system: system[at]! }));
+const SIGNIFICANT = 0.05;
+
+function labelOf(metric: MetricName, { signature }: Score): string {
+  return definitionOf(metric).label({ chrfWordOrder: Number(/\bnw:(\d+)/.exec(signature)?.[1] ?? 0) });
 }
 
-function runOf(
-  pairs: readonly Pair[],
-  side: keyof Pair,
-): Run & { sentences: ScoredPrediction['statistics'][] } {
-  return { seed: 0, sentences: pairs.map((pair) => pair[side].statistics) };
+function scoresOn(pairs: readonly Pair[], side: keyof Pair): Scores {
+  return scoresOf(pairs.map((pair) => pair[side].statistics));
 }
 
-function overallOf(pairs: readonly Pair[]): Contrast['overall'] {
-  const [before, after] = [runOf(pairs, 'baseline'), runOf(pairs, 'system')];
-  const comparison = compareRuns([before], [after]);
-  const [baseline, system] = [scoresOf(before.sentences), scoresOf(after.sentences)];
-  const metrics = metricsIn(baseline, system);
+/** A signature without the number of references, which is no option of the metric. */
+function optionsOf({ signature }: Score): string {
+  return signature.replace(/^nrefs:\w+\|/, '');
+}
+
+function leftOutOf(baseline: Scores, system: Scores): Contrast['leftOut'] {
+  return METRIC_NAMES.flatMap((metric) => {
+    const [before, after] = [baseline[metric], system[metric]];
+    if (before && after ? optionsOf(before) === optionsOf(after) : !before && !after) return [];
+    const own = (score?: Score): Contrast['leftOut'][number]['system'] =>
+      score ? { label: labelOf(metric, score), score: score.score } : null;
+    const reason =
+      before && after
+        ? 'these are different measures, as the two differ in chrfWordOrder'
+        : `the ${before ? 'system' : 'baseline'} was not scored by it`;
+    return { metric, reason, baseline: own(before), system: own(after) };
+  });
+}
+
+function overallOf(pairs: readonly Pair[]): Pick<Contrast, 'overall' | 'leftOut'> {
+  const [baseline, system] = [scoresOn(pairs, 'baseline'), scoresOn(pairs, 'system')];
+  const leftOut = leftOutOf(baseline, system);
+  const metrics = metricsIn(baseline, system).filter(
+    (name) => !leftOut.some(({ metric }) => metric === name),
+  );
+  const runOf = (side: keyof Pair): Run => ({
+    seed: 0,
+    sentences: pairs.map((pair) => byMetric(metrics, (name) => pair[side].statistics[name]!)),
+  });
+  const comparison = compareRuns([runOf('baseline')], [runOf('system')]);
   const cells = metrics.map((metric): CellOf<'gain'> => ({
     kind: 'gain',
     value: system[metric]!.score - baseline[metric]!.score,
@@ -55,14 +74,20 @@ function overallOf(pairs: readonly Pair[]): Contrast['overall'] {
     cells,
     metrics.map((metric) => comparison[metric]!),
   );
-  return metrics.map((metric, at) => ({
-    metric,
-    signature: system[metric]!.signature,
-    baseline: baseline[metric]!.score,
-    system: system[metric]!.score,
-    gain: cells[at]!.value,
-    test: cells[at]!.test,
-  }));
+  const overall = metrics.map((metric, at) => {
+    const { value: gain, test } = cells[at]!;
+    return {
+      metric,
+      label: labelOf(metric, system[metric]!),
+      signature: system[metric]!.signature,
+      baseline: baseline[metric]!.score,
+      system: system[metric]!.score,
+      gain,
+      test,
+      significant: test !== null && test.p < SIGNIFICANT,
+    };
+  });
+  return { overall, leftOut };
 }
 
 function groupsOf(
@@ -76,7 +101,7 @@ function groupsOf(
   return [...groups]
     .filter(([, group]) => group.length > 0)
     .map(([name, group]) => {
-      const scoreOf = (side: keyof Pair): number => scoresOf(runOf(group, side).sentences)[metric]!.score;
+      const scoreOf = (side: keyof Pair): number => scoresOn(group, side)[metric]!.score;
       const [baseline, system] = [scoreOf('baseline'), scoreOf('system')];
       return { name, rows: group.length, baseline, system, gain: system - baseline };
     });
@@ -89,16 +114,24 @@ function scored(pair: Pair, metric: MetricName): Omit<Contrast['wins'][number], 
   });
   const { index, question, answer, references } = pair.system;
   const [baseline, system] = [sideOf(pair.baseline), sideOf(pair.system)];
-  return { index, question, answer, references, baseline, system, gain: system.score - baseline.score };
+  return {
+    row: index + 1,
+    index,
+    question,
+    answer,
+    references,
+    baseline: referencesDiffer(pair) ? { ...baseline, references: pair.baseline.references } : baseline,
+    system,
+    gain: system.score - baseline.score,
+  };
 }
 
 function referenceWarnings(pairs: readonly Pair[]): string[] {
-  const differing = pairs.filter(
-    ({ baseline, system }) => baseline.references.join('\n') !== system.references.join('\n'),
-  ).length;
+  const differing = pairs.filter(referencesDiffer).length;
   if (differing === 0) return [];
   return [
-    `The references differ in ${differing} of ${pairs.length} rows, so a gain may come from the scoring.`,
+    `The two are scored against different references, which differ in ${whole(differing)} of ` +
+      `${counted(pairs.length, 'row')}, so a gain may come from the scoring and not from the outputs.`,
   ];
 }
 
@@ -109,31 +142,41 @@ export function contrastExperiments(
   query: ContrastQuery = {},
 ): Contrast {
   const { metric, top } = contrastQuerySchema.parse(query);
-  const pairs = pairUp(baseline, system);
-  if (!metricsIn(baseline[0]!.statistics, system[0]!.statistics).includes(metric)) {
-    throw new InvalidInputError(`one of the experiments was not scored by ${metric}`);
+  const { pairs, warnings } = pairUp(baseline, system);
+  const { overall, leftOut } = overallOf(pairs);
+  if (!overall.some((one) => one.metric === metric)) {
+    const reason = leftOut.find((one) => one.metric === metric)?.reason ?? 'neither was scored by it';
+    const others = overall.map((one) => one.metric).join(', ');
+    throw new InvalidInputError(`${metric} cannot be compared: ${reason}; choose one of ${others}`);
   }
   const sentences = pairs.map((pair) => scored(pair, metric));
   const ahead = (direction: number): typeof sentences =>
     sentences
       .filter(({ gain }) => direction * gain > TIE)
       .sort((first, second) => direction * (second.gain - first.gain));
-  const largest = (list: typeof sentences): Contrast['wins'] =>
+  const listed = (list: typeof sentences): Contrast['wins'] =>
     list.slice(0, top).map((one) => ({
       ...one,
       words: wordDifferences(one.baseline.hypothesis, one.system.hypothesis),
     }));
   const [wins, losses] = [ahead(directionOf(metric)), ahead(-directionOf(metric))];
+  const ties = sentences.filter(
+    (one) => Math.abs(one.gain) <= TIE && one.baseline.hypothesis !== one.system.hypothesis,
+  );
   return {
     version: 1,
     metric,
     rows: pairs.length,
-    overall: overallOf(pairs),
+    overall,
+    leftOut,
+    differingReferences: pairs.filter(referencesDiffer).length,
     counts: { wins: wins.length, losses: losses.length, ties: pairs.length - wins.length - losses.length },
-    wins: largest(wins),
-    losses: largest(losses),
+    wins: listed(wins),
+    losses: listed(losses),
+    differingTies: ties.length,
+    ties: listed(ties),
     byAnswerLength: groupsOf(pairs, metric, ANSWER_LENGTHS, ({ answer }) => answerLength(answer)),
     byQuestionType: groupsOf(pairs, metric, QUESTION_TYPES, ({ question }) => questionType(question)),
-    warnings: referenceWarnings(pairs),
+    warnings: [...warnings, ...referenceWarnings(pairs)],
   };
 }

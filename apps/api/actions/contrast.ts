@@ -1,3 +1,4 @@
+import { type Spec, settingOf, varyingSettings } from '../../../lib/domain/spec.ts';
 import { memo } from '../../../lib/platform/memo.ts';
 import type { Contrast, ContrastQuery } from '../../../lib/reports/contrast-schema.ts';
 import type { Store } from '../../../lib/store/database/store.ts';
@@ -6,6 +7,16 @@ import { loadPredictionsJson } from '../../../lib/store/queries/reports.ts';
 import { offload } from '../threads/offload.ts';
 
 const contrasts = memo<Contrast>(20);
+
+/** The settings that change what a score is a score of, whatever the model wrote. */
+function scoringWarnings(baseline: Spec, system: Spec): string[] {
+  const differences = varyingSettings([baseline, system])
+    .filter((name) => settingOf(name).group === 'scoring' || name === 'testVariant')
+    .map((name) => `${name} ${baseline[name]} against ${system[name]}`);
+  return differences.length > 0
+    ? [`The baseline and the system are scored differently: ${differences.join(', ')}.`]
+    : [];
+}
 
 export async function compareExperiments(
   store: Store,
@@ -26,5 +37,7 @@ export async function compareExperiments(
     ...(imported ? [`The ${side}'s result was imported from an archive, and not computed here.`] : []),
     ...warnings.map((warning) => `The ${side}, ${spec.model}: ${warning}`),
   ]);
-  return { ...contrast, warnings: [...ofSides, ...contrast.warnings] };
+  const twins = baseline.id === system.id ? ['Both sides are one and the same result.'] : [];
+  const scoring = scoringWarnings(baseline.spec, system.spec);
+  return { ...contrast, warnings: [...ofSides, ...twins, ...scoring, ...contrast.warnings] };
 }

@@ -1,8 +1,15 @@
-import { type MetricName, definitionOf } from '../../metrics/scores.ts';
 import { tableOf } from '../build.ts';
 import { numberCell, textCell } from '../cells.ts';
 import type { Contrast, WordDifferences } from '../contrast-schema.ts';
+import {
+  chosenLabel,
+  describeLeftOut,
+  describeTally,
+  describeTests,
+  verdictOf,
+} from '../contrast-wording.ts';
 import type { Cell, Part, Table } from '../types.ts';
+import { wordDifferences } from '../word-differences.ts';
 
 const MARKS = { both: ['', ''], baseline: ['[-', '-]'], system: ['{+', '+}'] };
 
@@ -16,13 +23,9 @@ function scoreCells({ baseline, system }: { baseline: number; system: number }):
 }
 
 export function contrastTable(contrast: Contrast, names: { baseline: string; system: string }): Table {
-  const labelOf = (name: MetricName): string => {
-    const { signature } = contrast.overall.find(({ metric }) => metric === name)!;
-    return definitionOf(name).label({ chrfWordOrder: Number(/\bnw:(\d+)/.exec(signature)?.[1] ?? 0) });
-  };
-  const metric = labelOf(contrast.metric);
+  const metric = chosenLabel(contrast);
   const groupPart = (label: string, groups: Contrast['byAnswerLength']): Part => ({
-    title: `${metric} by ${label}`,
+    title: `${metric} by ${label}, with no test`,
     labels: [label],
     columns: ['rows', 'baseline', 'system', 'gain'],
     rows: groups.map((group) => ({
@@ -30,16 +33,22 @@ export function contrastTable(contrast: Contrast, names: { baseline: string; sys
       cells: [numberCell(group.rows, 'count'), ...scoreCells(group), numberCell(group.gain, 'difference')],
     })),
   });
+  const apart = contrast.differingReferences > 0;
   const sentencePart = (title: string, sentences: Contrast['wins']): Part => ({
-    title: `${title} in ${metric}`,
-    labels: ['index'],
-    columns: ['gain', 'outputs', 'reference'],
-    rows: sentences.map(({ index, gain, words, references }) => ({
-      labels: [String(index)],
-      cells: [numberCell(gain, 'difference'), textCell(marked(words)), textCell(references[0] ?? '')],
+    title,
+    labels: ['row'],
+    columns: ['gain', 'outputs', apart ? 'references' : 'reference'],
+    rows: sentences.map(({ row, gain, words, references: [reference = ''], baseline }) => ({
+      labels: [String(row)],
+      cells: [
+        numberCell(gain, 'difference'),
+        textCell(marked(words)),
+        textCell(
+          baseline.references ? marked(wordDifferences(baseline.references[0] ?? '', reference)) : reference,
+        ),
+      ],
     })),
   });
-  const { wins, losses, ties } = contrast.counts;
   return tableOf('contrast', {
     title: `${names.system} (system) against ${names.baseline} (baseline)`,
     parts: [
@@ -48,20 +57,22 @@ export function contrastTable(contrast: Contrast, names: { baseline: string; sys
         labels: ['metric'],
         columns: ['baseline', 'system', 'gain'],
         rows: contrast.overall.map((one) => ({
-          labels: [labelOf(one.metric)],
+          labels: [one.label],
           cells: [...scoreCells(one), { kind: 'gain', value: one.gain, test: one.test, experiments: [] }],
         })),
       },
       groupPart('answer length', contrast.byAnswerLength),
       groupPart('question type', contrast.byQuestionType),
-      sentencePart('largest wins', contrast.wins),
-      sentencePart('largest losses', contrast.losses),
+      sentencePart(`largest wins in ${metric}`, contrast.wins),
+      sentencePart(`largest losses in ${metric}`, contrast.losses),
+      sentencePart(`first ties in ${metric} with different outputs`, contrast.ties),
     ],
-    warnings: contrast.warnings,
+    warnings: [...contrast.warnings, ...contrast.leftOut.map(describeLeftOut)],
     notes: [
-      `Sentences by ${metric}: ${wins} won, ${losses} lost, ${ties} tied.`,
-      'Only the baseline wrote [-these words-], and only the system {+these+}.',
-      'Intervals (95%) and p-values are corrected for five metrics. They cover the test sentences, not the seeds.',
+      verdictOf(contrast),
+      describeTally(contrast),
+      'Only the baseline has [-these words-], and only the system {+these+}.',
+      describeTests(contrast),
     ],
   });
 }

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { curveBasisSchema } from '../domain/curves.ts';
 import { timeSchema } from '../domain/fields.ts';
 import { curvePointSchema } from '../domain/results.ts';
 import { pageQuerySchema } from './common.ts';
@@ -7,6 +8,7 @@ export const curvesSchema = z
   .object({
     loss: z.array(z.object({ step: z.int(), loss: z.number().nullable() })),
     scores: z.array(curvePointSchema),
+    basis: curveBasisSchema.nullable().describe('What the scores are scores of; null while there are none'),
   })
   .meta({ id: 'Curves' });
 

@@ -2,12 +2,8 @@ import { experimentSchema } from '../../../lib/domain/experiment.ts';
 import { pageSchema } from '../../../lib/protocol/common.ts';
 import { curvesSchema, logLineSchema, logQuerySchema } from '../../../lib/protocol/experiments.ts';
 import { statusQuerySchema } from '../../../lib/protocol/sweeps.ts';
-import {
-  getCurves,
-  getExperiment,
-  listExperiments,
-  listLogLines,
-} from '../../../lib/store/queries/experiments.ts';
+import { getExperiment, listExperiments, listLogLines } from '../../../lib/store/queries/experiments.ts';
+import { getCurves } from '../actions/curves.ts';
 import { route } from '../http/route.ts';
 import { byId } from './params.ts';
 
@@ -37,7 +33,7 @@ export const experimentRoutes = [
     method: 'get',
     path: '/v1/experiments/:id/curves',
     id: 'getCurves',
-    summary: 'Get the loss by step and the scores by epoch',
+    summary: 'Get the loss by step, and the scores by epoch with their rows and settings',
     role: 'read',
     params: byId,
     result: curvesSchema,

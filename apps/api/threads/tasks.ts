@@ -1,3 +1,4 @@
+import { countCurveRows, type CurveSettings } from '../../../lib/datasets/curve-rows.ts';
 import { maskingExamples } from '../../../lib/datasets/example.ts';
 import { findLeaks, findValidationLeaks } from '../../../lib/datasets/leaks.ts';
 import { loadCorrectionReport, loadRows, loadSplits } from '../../../lib/datasets/load.ts';
@@ -104,6 +105,10 @@ export class Tasks {
 
   contrast(baseline: string, system: string, query: ContrastQuery): Contrast {
     return contrastExperiments(JSON.parse(baseline), JSON.parse(system), query);
+  }
+
+  curveRows(settings: CurveSettings, data: DatasetVersion): Promise<number | null> {
+    return countCurveRows(settings, data, this.source);
   }
 
   leaks(training: DatasetVersion, test: DatasetVersion, testLimit: number | null): Promise<Leaks | null> {

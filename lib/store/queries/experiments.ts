@@ -158,7 +158,7 @@ export async function finishedEvaluationOf(
   return { ...found, warnings, spec: completeSpec(fromJson(row.spec)) };
 }
 
-export async function getCurves(store: Store, id: string): Promise<Curves> {
+export async function getCurvePoints(store: Store, id: string): Promise<Omit<Curves, 'basis'>> {
   const { trainingKey } = await evaluationOf(store, id);
   const query = { where: { trainingKey }, omit: { trainingKey: true }, orderBy: { step: 'asc' } } as const;
   const [loss, scores] = await Promise.all([

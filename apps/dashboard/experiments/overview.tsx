@@ -34,12 +34,21 @@ function Flagged({
         columns={[
           {
             heading: 'Flag',
-            cell: (name) =>
-              shares[name] ? (
-                <Link href={`/experiments/${id}/predictions?flag=${name}`}>{FLAGS[name].label}</Link>
-              ) : (
-                FLAGS[name].label
-              ),
+            cell: (name) => (
+              <>
+                {shares[name] ? (
+                  <Link href={`/experiments/${id}/predictions?flag=${name}`}>{FLAGS[name].label}</Link>
+                ) : (
+                  FLAGS[name].label
+                )}
+                {name === 'leaked' && (
+                  <span className="detail">
+                    {whole(leakedQuestions ?? 0)} of {whole(rows)}, counting only the rows that this run
+                    trained on
+                  </span>
+                )}
+              </>
+            ),
           },
           { heading: 'Share', kind: 'figure', cell: (name) => share(100 * shares[name]!) },
         ]}

@@ -10,6 +10,7 @@ import type { Store } from '../database/store.ts';
 import { fromJson } from '../database/text.ts';
 import { Prisma } from '../generated/client.ts';
 import { decodeCursor, placeSchema, toPage } from './paging.ts';
+import { progressAsOf } from './progress.ts';
 import { findSweep } from './sweeps.ts';
 
 type Attempt = Experiment['attempts'][number];
@@ -27,6 +28,8 @@ interface ExperimentRow
   validationData: DatasetVersion | null;
   recorderId: string | null;
   attempts: AttemptRow[];
+  /** By the database's clock, in milliseconds. */
+  now: number;
 }
 
 /** One statement and one JSON value, since nested includes cost a round trip for each table. */
@@ -35,6 +38,7 @@ async function readExperiments({ db }: Store, chosen: Prisma.Sql): Promise<Exper
   const [{ json }] = await db.$queryRaw<[{ json: string }]>`
     SELECT coalesce(json_agg(x), '[]')::text AS json FROM (
       SELECT e.id, e.sweep_id AS "sweepId", e.position, e.status, e.spec,
+        extract(epoch FROM now())::float8 * 1000 AS now,
         CASE WHEN e.status = 'succeeded' THEN v.result END AS result,
         CASE WHEN e.status = 'failed' THEN v.error END AS error,
         CASE WHEN e.status = 'queued' THEN (SELECT waiting_reason FROM jobs WHERE training_key = t.key)
@@ -77,7 +81,7 @@ function describeExperiment({ id, sweepId, status, result, attempts, ...row }: E
     subsets: result?.subsets ?? null,
     validation: result?.validation ?? null,
     training: row.training,
-    progress: status === 'running' && current ? current.progress : null,
+    progress: status === 'running' && current ? progressAsOf(current.progress, row.now) : null,
     waitingReason: row.waitingReason,
     attempts: attempts.map(describeAttempt),
     error: row.error,

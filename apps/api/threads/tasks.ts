@@ -1,15 +1,14 @@
+import { browseRows, type RowRequest, type RowWindow } from '../../../lib/datasets/browse.ts';
 import { countCurveRows, type CurveSettings } from '../../../lib/datasets/curve-rows.ts';
 import { maskingExamples } from '../../../lib/datasets/example.ts';
 import { findLeaks, findValidationLeaks } from '../../../lib/datasets/leaks.ts';
 import { loadCorrectionReport, loadRows, loadSplits } from '../../../lib/datasets/load.ts';
-import { packRows } from '../../../lib/datasets/pack.ts';
 import { alignOutputs } from '../../../lib/datasets/readers/align.ts';
 import { unpacked } from '../../../lib/datasets/readers/parquet.ts';
 import { readTexts } from '../../../lib/datasets/readers/predictions.ts';
 import { previewFile } from '../../../lib/datasets/readers/preview.ts';
-import { readDataset } from '../../../lib/datasets/readers/read.ts';
-import { datasetStatistics, splitStatistics } from '../../../lib/datasets/statistics.ts';
-import { checkUsable } from '../../../lib/datasets/usable.ts';
+import { datasetStatistics } from '../../../lib/datasets/statistics.ts';
+import { packSplit } from '../../../lib/datasets/upload.ts';
 import type { Scored } from '../../../lib/domain/attempt.ts';
 import type {
   CorrectionReport,
@@ -32,7 +31,6 @@ import { contrastExperiments } from '../../../lib/reports/contrast.ts';
 import type { Contrast, ContrastQuery } from '../../../lib/reports/contrast-schema.ts';
 import type { DescribedDataset } from '../../../lib/reports/types.ts';
 import { readOutline } from '../../../lib/store/archive/outline.ts';
-import type { DatasetFile } from '../../../lib/store/sweeps/dataset-files.ts';
 import { outcomeOf, type Outcome } from './refusals.ts';
 
 function parseJson(text: string): unknown {
@@ -58,15 +56,10 @@ export class Tasks {
     return score(parseJson(decodeText(body, encoding)) as ScoreRequest);
   }
 
-  async readUpload(
-    split: Split,
-    file: Uint8Array,
-    options: ReadOptions,
-  ): Promise<DatasetFile & { warnings: string[]; read: Reading }> {
-    const { rows, warnings, read } = readDataset(await unpacked(file, FILE_BYTES.dataset), options);
-    const statistics = splitStatistics(rows);
-    checkUsable(split, rows, statistics);
-    return { ...packRows(rows), statistics, warnings, read };
+  readUpload = packSplit;
+
+  browse(request: RowRequest): Promise<RowWindow> {
+    return browseRows(request, this.source);
   }
 
   async preview(kind: FileKind, file: Uint8Array, options: ReadOptions): Promise<Preview> {

@@ -21,17 +21,14 @@ const HEADER = gzipSync('{"format":"verbalab-rows","version":1}\n');
 
 /** The records of a sweep's archive, with the sweep and its dataset gone from the store. */
 async function archived(name: string, train = TRAIN): Promise<any[]> {
-  const { client, lab } = site;
+  const { client } = site;
   await client.uploadSplit(name, 'train', train);
   await client.uploadSplit(name, 'test', csv('Cairo', 'Doha'));
   await client.uploadPredictions('rival', name, `It is Cairo, says ${name}.\nThe city is Doha.\n`);
   const { id } = await client.submitSweep(sweepOn(name));
   const text = gunzipSync(await (await client.exportSweep(id)).arrayBuffer()).toString();
   await client.deleteSweep(id);
-  await lab.db.datasetChange.deleteMany({ where: { name } });
-  await lab.db.ownedName.deleteMany({ where: { name } });
-  const unused = { none: {} };
-  await lab.db.datasetFile.deleteMany({ where: { asTrain: unused, asValidation: unused, asTest: unused } });
+  await client.deleteDataset(name);
   return text
     .trimEnd()
     .split('\n')

@@ -120,7 +120,7 @@ describe.skipIf(!hasServers)('a sweep exported from the embedded stack', () => {
       [Buffer.from('question,answer\n'), 'not a sweep archive'],
       [gzipSync(Buffer.alloc(5e6)), 'not a sweep archive'],
       [archive.subarray(0, -20), 'damaged: unexpected end of file'],
-      [edited((text) => text.replace('"version":1', '"version":3')), 'has version 3'],
+      [edited((text) => text.replace('"version":1', '"version":4')), 'has version 4'],
       [edited((text) => text.replace('"version":1', '"version":"1"')), 'version is not a number'],
       [
         edited((text) => text.replace('"stopReason":"end"', '"stopReason":7')),

@@ -3,15 +3,17 @@ import { createGzip } from 'node:zlib';
 import { uploadedHashes } from '../../datasets/versions.ts';
 import type { DatasetVersion } from '../../domain/dataset.ts';
 import type { EvaluationResult } from '../../domain/results.ts';
+import { completeSpec } from '../../domain/spec.ts';
 import { CODE_VERSION } from '../../platform/version.ts';
 import { ConflictError } from '../database/errors.ts';
 import type { Store } from '../database/store.ts';
 import { fromJson } from '../database/text.ts';
 import type { DatasetFile, Evaluation } from '../generated/client.ts';
 import { readDatasetPiece } from '../sweeps/dataset-files.ts';
+import { filesIn } from '../sweeps/datasets.ts';
 import { trainingsOf } from '../sweeps/trainings-of.ts';
+import { findAttachments } from './attachments.ts';
 import { ARCHIVE_FORMAT } from './version-1.ts';
-import { NEWEST_ARCHIVE_VERSION } from './version-2.ts';
 
 const PREDICTIONS_A_LINE = 1000;
 
@@ -19,13 +21,22 @@ function hasWarnings({ result }: Pick<Evaluation, 'result'>): boolean {
   return Boolean(fromJson<EvaluationResult | null>(result)?.warnings?.length);
 }
 
-async function* datasetRecords(
+function deletedMeanwhile(): never {
+  throw new ConflictError('the sweep was deleted while it was being exported');
+}
+
+function filesWith({ db }: Store, hashes: string[]): Promise<DatasetFile[]> {
+  return db.datasetFile.findMany({ where: { hash: { in: [...new Set(hashes)] } }, orderBy: { hash: 'asc' } });
+}
+
+async function* fileRecords(
   store: Store,
+  type: 'dataset' | 'columns',
   { hash, statistics, pieces }: DatasetFile,
 ): AsyncGenerator<object> {
   for (const [place, piece] of pieces.entries()) {
     const content = Buffer.from(await readDatasetPiece(store, piece)).toString('base64');
-    yield place === 0 ? { type: 'dataset', hash, statistics, content } : { type: 'piece', content };
+    yield place === 0 ? { type, hash, statistics, content } : { type: 'piece', content };
   }
 }
 
@@ -60,7 +71,7 @@ async function* evaluationRecords(
       orderBy: { index: 'asc' },
       take: PREDICTIONS_A_LINE,
     });
-    if (rows.length === 0) throw new ConflictError('the sweep was deleted while it was being exported');
+    if (rows.length === 0) deletedMeanwhile();
     yield { type: 'predictions', rows };
     left -= rows.length;
     after = rows.at(-1)!.index;
@@ -75,6 +86,8 @@ async function* records(store: Store, sweepId: string): AsyncGenerator<object> {
     select: {
       id: true,
       name: true,
+      tags: true,
+      note: true,
       definition: true,
       warnings: true,
       priority: true,
@@ -90,35 +103,43 @@ async function* records(store: Store, sweepId: string): AsyncGenerator<object> {
   });
   const trainings = await db.training.findMany({
     where: { key: { in: trainingKeys } },
-    select: { data: true },
+    select: { key: true, data: true },
   });
-  const datasets = [
-    ...[...trainings, ...evaluations].map(({ data }) => data),
-    ...evaluations.map(({ validationData }) => validationData),
-  ].flatMap((data) => fromJson<DatasetVersion | null>(data) ?? []);
-  const hashes = new Set(datasets.flatMap(uploadedHashes));
-  const files = await db.datasetFile.findMany({
-    where: { hash: { in: [...hashes] } },
-    orderBy: { hash: 'asc' },
+  const experiments = await db.experiment.findMany({ where: { sweepId }, orderBy: { position: 'asc' } });
+  const trainedOn = new Map(trainings.map(({ key, data }) => [key, data]));
+  const evaluationAt = new Map(evaluations.map((evaluation) => [evaluation.id, evaluation]));
+  const uses = experiments.flatMap(({ spec, evaluationId }) => {
+    const { dataset, testDataset } = completeSpec(fromJson(spec));
+    const { trainingKey, data, validationData } = evaluationAt.get(evaluationId) ?? deletedMeanwhile();
+    return [
+      [dataset, trainedOn.get(trainingKey)],
+      [dataset, validationData],
+      [testDataset, data],
+    ].filter(([, used]) => used) as [string, DatasetVersion][];
   });
+  const { pins, kept } = await findAttachments(store, uses);
+  const datasets = uses.map(([, data]) => data);
+  const files = await filesWith(store, [...datasets.flatMap(uploadedHashes), ...pins.flatMap(filesIn)]);
+  const columnFiles = await filesWith(
+    store,
+    kept.map(({ columns }) => columns),
+  );
   const outgrowsVersion1 =
     files.some(({ pieces }) => pieces.length > 1) ||
     datasets.some(({ validation }) => validation) ||
     evaluations.some(hasWarnings);
-  const version = outgrowsVersion1 ? NEWEST_ARCHIVE_VERSION : 1;
+  // The oldest that can hold it, so that as many releases as possible read it.
+  const version = pins.length + kept.length > 0 ? 3 : outgrowsVersion1 ? 2 : 1;
 
   yield { format: ARCHIVE_FORMAT, version, codeVersion: CODE_VERSION };
   yield { type: 'sweep', ...sweep };
-  for (const file of files) yield* datasetRecords(store, file);
+  for (const file of files) yield* fileRecords(store, 'dataset', file);
+  for (const file of columnFiles) yield* fileRecords(store, 'columns', file);
+  yield* [...pins, ...kept];
   for (const key of trainingKeys.toSorted()) yield await trainingRecord(store, key);
   for (const evaluation of evaluations) yield* evaluationRecords(store, evaluation);
-  const keys = new Map(evaluations.map(({ id, key }) => [id, key]));
-  for (const { id, spec, evaluationId } of await db.experiment.findMany({
-    where: { sweepId },
-    orderBy: { position: 'asc' },
-  })) {
-    yield { type: 'experiment', id, spec, evaluationKey: keys.get(evaluationId) };
-  }
+  for (const { id, spec, evaluationId } of experiments)
+    yield { type: 'experiment', id, spec, evaluationKey: evaluationAt.get(evaluationId)!.key };
   yield { type: 'end' };
 }
 

@@ -9,14 +9,14 @@ import type { Store, Transaction } from '../database/store.ts';
 import { jsonText, jsonValue, storableText } from '../database/text.ts';
 import { changeState } from '../database/transaction.ts';
 import { settle } from '../scheduler/settle.ts';
-import { saveDatasetFile } from '../sweeps/dataset-files.ts';
-import { outlastDeletions, ResultsDeletedError } from '../sweeps/delete.ts';
+import { checkFilesStored, saveDatasetFile } from '../sweeps/dataset-files.ts';
+import { outlastDeletions, ResultsDeletedError } from '../sweeps/deletions.ts';
 import { insertEvaluations, insertExperiments, insertTrainings } from '../sweeps/insert.ts';
 import { insertPredictions } from '../sweeps/predictions.ts';
 import { registerDatasets } from './names.ts';
 import { type Outline, readOutline } from './outline.ts';
 import { type EvaluationPart, readParts } from './parts.ts';
-import type { RecordOf } from './version-2.ts';
+import type { RecordOf } from './version-3.ts';
 
 export interface ImportOptions {
   /** Of the sweep, and of the datasets' names. */
@@ -87,18 +87,20 @@ async function storeEvaluation(tx: Transaction, { predictions, ...record }: Eval
 }
 
 /** One transaction for each, so that a large archive never holds up the workers. */
-async function storeParts(store: Store, path: string, { datasets }: Outline): Promise<void> {
+async function storeParts(store: Store, path: string, { datasets, columns }: Outline): Promise<void> {
   for await (const part of readParts(path)) {
     if (part.type === 'training') await changeState(store, (tx) => storeTraining(tx, part));
     if (part.type === 'evaluation') await changeState(store, (tx) => storeEvaluation(tx, part));
-    if (part.type === 'dataset') {
-      const { hash, pieces } = part;
-      await saveDatasetFile(store, { hash, statistics: datasets.get(hash)!, bytes: Buffer.concat(pieces) });
+    if (part.type === 'dataset' || part.type === 'columns') {
+      const { type, hash, pieces } = part;
+      const statistics = (type === 'dataset' ? datasets : columns).get(hash)!;
+      await saveDatasetFile(store, { hash, statistics, bytes: Buffer.concat(pieces) });
     }
   }
 }
 
-async function checkNoneDeleted(tx: Transaction, { evaluations }: Outline): Promise<void> {
+async function checkNoneDeleted(tx: Transaction, { evaluations, datasets, columns }: Outline): Promise<void> {
+  await checkFilesStored(tx, [...datasets.keys(), ...columns.keys()]);
   const rows = await tx.$queryRaw<{ key: string; hasResult: boolean }[]>`
     SELECT key, status = 'succeeded' AS "hasResult" FROM evaluations
     WHERE key = ANY(${evaluations.map(({ key }) => key)})`;
@@ -122,6 +124,8 @@ async function storeSweep(tx: Transaction, outline: Outline, owner: string): Pro
     data: {
       id: sweep.id,
       name: storableText(sweep.name),
+      tags: sweep.tags,
+      note: sweep.note && storableText(sweep.note),
       definition: jsonValue(sweep.definition),
       warnings: jsonValue(sweep.warnings),
       counts: sweep.counts,

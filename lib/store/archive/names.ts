@@ -1,9 +1,11 @@
 import { isBuiltin } from '../../datasets/builtin.ts';
-import { type DatasetVersion, type SplitHashes, SPLITS } from '../../domain/dataset.ts';
+import { versionHash } from '../../datasets/versions.ts';
+import { type DatasetVersion, pinned, type SplitHashes, SPLITS } from '../../domain/dataset.ts';
 import { isUploaded } from '../../domain/upload.ts';
 import type { ImportedDataset } from '../../protocol/sweeps.ts';
 import type { Transaction } from '../database/store.ts';
-import { changeDataset, uploadedVersion } from '../sweeps/datasets.ts';
+import { storableText } from '../database/text.ts';
+import { changeDataset, changesOf, type Contents, contentsOf, uploadedVersion } from '../sweeps/datasets.ts';
 import { claimName } from '../sweeps/owners.ts';
 import type { Outline } from './outline.ts';
 
@@ -42,29 +44,59 @@ function datasetsOf({ experiments, evaluations, trainings }: Outline): Map<strin
   return datasets;
 }
 
-async function register(
-  tx: Transaction,
-  name: string,
-  hashes: Hashes,
-  owner: string,
-): Promise<ImportedDataset['outcome']> {
-  if (isBuiltin(name)) return 'taken';
-  await claimName(tx, { kind: 'dataset', name }, owner);
-  const splits = SPLITS.filter((split) => hashes[split]);
-  const present = await uploadedVersion(tx, name);
-  if (present) return splits.every((split) => present[split] === hashes[split]) ? 'present' : 'taken';
-  await changeDataset(tx, name, hashes, { cause: 'import', author: owner });
-  return 'registered';
+function withColumns(name: string, hashes: Hashes, { kept }: Outline): Contents {
+  const contents = contentsOf(hashes);
+  for (const one of kept)
+    if (one.name === name && one.rows === hashes[one.split]) contents[`${one.split}Columns`] = one.columns;
+  return contents;
 }
 
-/** Gives each of an archive's datasets its name, where that is free. A name in use is never changed. */
+/** Keeps a version beside the history of a name that is in use. False where the name has that version already. */
+async function shelve(tx: Transaction, name: string, contents: Contents, author: string): Promise<boolean> {
+  const changes = await changesOf(tx, name);
+  if (changes.some((change) => versionHash(change) === versionHash(contents))) return false;
+  await tx.datasetChange.create({
+    data: {
+      name: storableText(name),
+      ...contents,
+      cause: 'import',
+      author: storableText(author),
+      listed: false,
+    },
+  });
+  return true;
+}
+
+/** Gives each of an archive's datasets its name, where that is free. What a name in use stands for never changes. */
 export async function registerDatasets(
   tx: Transaction,
   outline: Outline,
   owner: string,
 ): Promise<ImportedDataset[]> {
+  const pins = new Map(outline.pins.map((pin) => [pinned(pin.name, versionHash(pin)), pin]));
+  const named = [...datasetsOf(outline)].filter(([written]) => !pins.has(written));
+  const fresh = new Set<string>();
+
+  async function register(name: string, hashes: Hashes, isPin: boolean): Promise<ImportedDataset['outcome']> {
+    if (isBuiltin(name)) return 'taken';
+    await claimName(tx, { kind: 'dataset', name }, owner);
+    const contents = withColumns(name, hashes, outline);
+    const present = fresh.has(name) ? null : await uploadedVersion(tx, name);
+    if (!present) {
+      fresh.add(name);
+      await changeDataset(tx, name, contents, { cause: 'import', author: owner });
+      return 'registered';
+    }
+    if (isPin) return (await shelve(tx, name, contents, owner)) ? 'registered' : 'present';
+    if (SPLITS.every((split) => !hashes[split] || present[split] === hashes[split])) return 'present';
+    if (SPLITS.some((split) => contents[`${split}Columns`])) await shelve(tx, name, contents, owner);
+    return 'taken';
+  }
+
+  // What the sweep names without a pin comes last, and so is the current version of a name that was free.
   const datasets: ImportedDataset[] = [];
-  for (const [name, hashes] of datasetsOf(outline))
-    datasets.push({ name, outcome: await register(tx, name, hashes, owner) });
+  for (const [written, pin] of pins)
+    datasets.push({ name: written, outcome: await register(pin.name, pin, true) });
+  for (const [name, hashes] of named) datasets.push({ name, outcome: await register(name, hashes, false) });
   return datasets;
 }

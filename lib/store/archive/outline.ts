@@ -1,20 +1,31 @@
-import { SPLITS, type SplitStatistics } from '../../domain/dataset.ts';
+import { type ColumnStatistics, SPLITS, type SplitStatistics } from '../../domain/dataset.ts';
+import type { Attachments } from './attachments.ts';
 import { readParts } from './parts.ts';
 import { damaged } from './read.ts';
-import { verifyDataset, verifyEvaluation } from './verify.ts';
-import type { RecordOf } from './version-2.ts';
+import { verifyColumns, verifyDataset, verifyEvaluation } from './verify.ts';
+import type { RecordOf } from './version-3.ts';
 
 /** An archive without its bulk. */
-export interface Outline {
+export interface Outline extends Attachments {
   sweep: RecordOf<'sweep'>;
   /** By hash. */
   datasets: Map<string, SplitStatistics>;
+  columns: Map<string, ColumnStatistics>;
   trainings: Omit<RecordOf<'training'>, 'attempts' | 'losses' | 'curve'>[];
   evaluations: RecordOf<'evaluation'>[];
   experiments: RecordOf<'experiment'>[];
 }
 
-function checkWhole({ sweep, datasets, trainings, evaluations, experiments }: Outline): void {
+function checkWhole({
+  sweep,
+  datasets,
+  columns,
+  pins,
+  kept,
+  trainings,
+  evaluations,
+  experiments,
+}: Outline): void {
   const distinct = new Set(experiments.map(({ id }) => id)).size;
   if (distinct !== experiments.length || distinct !== sweep.counts.experiments) {
     throw damaged(`it should hold ${sweep.counts.experiments} distinct experiments`);
@@ -23,10 +34,15 @@ function checkWhole({ sweep, datasets, trainings, evaluations, experiments }: Ou
   const orphan = experiments.find(({ evaluationKey }) => !keys.has(evaluationKey));
   if (orphan) throw damaged(`it lacks the evaluation of experiment ${orphan.id}`);
   const validated = evaluations.flatMap(({ validationData }) => validationData ?? []);
-  for (const data of [...[...trainings, ...evaluations].map((record) => record.data), ...validated]) {
-    if (data.origin === 'uploaded' && SPLITS.some((split) => data[split] && !datasets.has(data[split]))) {
+  const versions = [...[...trainings, ...evaluations].map((record) => record.data), ...validated];
+  for (const data of [...versions.filter(({ origin }) => origin === 'uploaded'), ...pins]) {
+    if (SPLITS.some((split) => data[split] && !datasets.has(data[split]))) {
       throw damaged(`it lacks rows of the dataset ${JSON.stringify(data.name)}`);
     }
+  }
+  for (const { name, rows, columns: hash } of kept) {
+    if (!columns.has(hash) || columns.get(hash)!.rows !== datasets.get(rows)?.rows)
+      throw damaged(`it lacks the columns of some rows of the dataset ${JSON.stringify(name)}`);
   }
 }
 
@@ -34,6 +50,8 @@ function checkWhole({ sweep, datasets, trainings, evaluations, experiments }: Ou
 export async function readOutline(path: string): Promise<Outline> {
   let sweep: Outline['sweep'] | undefined;
   const datasets: Outline['datasets'] = new Map();
+  const columns: Outline['columns'] = new Map();
+  const { pins, kept }: Attachments = { pins: [], kept: [] };
   const trainings = new Map<string, Outline['trainings'][number]>();
   const evaluations: Outline['evaluations'] = [];
   const experiments: Outline['experiments'] = [];
@@ -41,6 +59,9 @@ export async function readOutline(path: string): Promise<Outline> {
   for await (const part of readParts(path)) {
     if (part.type === 'sweep') sweep = part;
     else if (part.type === 'dataset') datasets.set(part.hash, verifyDataset(part));
+    else if (part.type === 'columns') columns.set(part.hash, await verifyColumns(part));
+    else if (part.type === 'pin') pins.push(part);
+    else if (part.type === 'kept') kept.push(part);
     else if (part.type === 'experiment') experiments.push(part);
     else if (part.type === 'training') {
       const { attempts: _attempts, losses: _losses, curve: _curve, ...training } = part;
@@ -53,7 +74,16 @@ export async function readOutline(path: string): Promise<Outline> {
     }
   }
   if (!sweep) throw damaged('it lacks its sweep');
-  const outline = { sweep, datasets, trainings: [...trainings.values()], evaluations, experiments };
+  const outline = {
+    sweep,
+    datasets,
+    columns,
+    pins,
+    kept,
+    trainings: [...trainings.values()],
+    evaluations,
+    experiments,
+  };
   checkWhole(outline);
   return outline;
 }

@@ -1,12 +1,17 @@
 import type { ScoredPrediction } from '../../domain/results.ts';
 import { damaged, readRecords } from './read.ts';
-import type { RecordOf } from './version-2.ts';
+import type { RecordOf } from './version-3.ts';
 
 export type DatasetPart = { type: 'dataset'; hash: string; pieces: Buffer[] };
+export type ColumnsPart = Omit<DatasetPart, 'type'> & { type: 'columns' };
 export type EvaluationPart = RecordOf<'evaluation'> & { predictions: ScoredPrediction[] };
 
 /** A record with the lines that continue it. */
-export type Part = DatasetPart | EvaluationPart | RecordOf<'sweep' | 'training' | 'experiment' | 'end'>;
+export type Part =
+  | DatasetPart
+  | ColumnsPart
+  | EvaluationPart
+  | RecordOf<'sweep' | 'kept' | 'pin' | 'training' | 'experiment' | 'end'>;
 
 const bytesOf = ({ content }: { content: string }): Buffer => Buffer.from(content, 'base64');
 
@@ -36,11 +41,13 @@ export async function* readParts(path: string): AsyncGenerator<Part> {
     if (part?.type === 'end') throw damaged('it goes on after its end mark');
     if (record.type === 'predictions') addPredictions(part, record.rows);
     else if (record.type === 'piece') {
-      if (part?.type !== 'dataset') throw damaged('it holds a piece of no dataset');
+      if (part?.type !== 'dataset' && part?.type !== 'columns')
+        throw damaged('it holds a piece of no dataset');
       part.pieces.push(bytesOf(record));
     } else {
       if (part) yield completed(part);
-      if (record.type === 'dataset') part = { type: 'dataset', hash: record.hash, pieces: [bytesOf(record)] };
+      if (record.type === 'dataset' || record.type === 'columns')
+        part = { type: record.type, hash: record.hash, pieces: [bytesOf(record)] };
       else part = record.type === 'evaluation' ? { ...record, predictions: [] } : record;
     }
   }

@@ -2,10 +2,12 @@ import { createReadStream } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
+import type { z } from 'zod';
 import { specSchema } from '../../domain/spec.ts';
+import { sweepLabelsSchema } from '../../domain/sweep.ts';
 import { codeOf, InvalidInputError, messageOf } from '../../platform/errors.ts';
 import { ARCHIVE_FORMAT } from './version-1.ts';
-import { type ArchiveRecord, NEWEST_ARCHIVE_VERSION, recordSchema } from './version-2.ts';
+import { type ArchiveRecord, NEWEST_ARCHIVE_VERSION, recordSchema } from './version-3.ts';
 
 /** Near the longest string that Node can hold. */
 const LONGEST_LINE_BYTES = 500_000_000;
@@ -13,6 +15,10 @@ const LONGEST_HEADER_BYTES = 10_000;
 const GZIP_MAGIC = 0x1f_8b;
 const NEWLINE = 0x0a;
 const knownSettings = specSchema.partial().loose();
+const { tags, note } = sweepLabelsSchema.shape;
+const TODAYS_SCHEMAS = new Map<string, z.ZodType>(
+  Object.entries({ settings: knownSettings, spec: knownSettings, tags, note }),
+);
 
 export const damaged = (cause: string): Error => new InvalidInputError(`the archive is damaged: ${cause}`);
 
@@ -58,7 +64,7 @@ function checkHeader(header: unknown): void {
   const { format, version } = (header ?? {}) as Record<string, unknown>;
   if (format !== ARCHIVE_FORMAT) throw notAnArchive();
   if (typeof version !== 'number') throw damaged('its version is not a number');
-  if (version === 1 || version === NEWEST_ARCHIVE_VERSION) return;
+  if (Number.isInteger(version) && version >= 1 && version <= NEWEST_ARCHIVE_VERSION) return;
   throw new InvalidInputError(
     `the archive has version ${version}, and this release reads up to version ${NEWEST_ARCHIVE_VERSION}; upgrade verbalab`,
   );
@@ -67,8 +73,7 @@ function checkHeader(header: unknown): void {
 /** What is stored must be something that today's code can run again. */
 const usableRecord = recordSchema.superRefine((record, context) => {
   for (const [field, value] of Object.entries(record)) {
-    if (field !== 'settings' && field !== 'spec') continue;
-    for (const { path, message } of knownSettings.safeParse(value).error?.issues ?? [])
+    for (const { path, message } of TODAYS_SCHEMAS.get(field)?.safeParse(value).error?.issues ?? [])
       context.addIssue({ code: 'custom', path: [field, ...path], message });
   }
 });

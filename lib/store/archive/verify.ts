@@ -1,11 +1,12 @@
 import { unpackRows } from '../../datasets/pack.ts';
+import { unpackColumns } from '../../datasets/pack-columns.ts';
 import { splitStatistics } from '../../datasets/statistics.ts';
 import type { Scored } from '../../domain/attempt.ts';
-import { rowSchema, type SplitStatistics } from '../../domain/dataset.ts';
+import { type ColumnStatistics, rowSchema, type SplitStatistics } from '../../domain/dataset.ts';
 import { completeSpec } from '../../domain/spec.ts';
 import { scorePredictions } from '../../evaluation/score-outputs.ts';
 import { messageOf } from '../../platform/errors.ts';
-import type { DatasetPart, EvaluationPart } from './parts.ts';
+import type { ColumnsPart, DatasetPart, EvaluationPart } from './parts.ts';
 import { damaged } from './read.ts';
 
 /** Another processor may round a logarithm otherwise. */
@@ -21,6 +22,12 @@ export function verifyDataset({ hash, pieces }: DatasetPart): SplitStatistics {
   } catch (error) {
     throw damaged(`the dataset with the hash ${hash} cannot be read: ${messageOf(error)}`);
   }
+}
+
+export function verifyColumns({ hash, pieces }: ColumnsPart): Promise<ColumnStatistics> {
+  return unpackColumns(Buffer.concat(pieces), hash).catch((error: unknown) => {
+    throw damaged(`the columns with the hash ${hash} cannot be read: ${messageOf(error)}`);
+  });
 }
 
 interface Difference {

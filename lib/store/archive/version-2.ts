@@ -5,9 +5,6 @@
 import { z } from 'zod';
 import * as first from './version-1.ts';
 
-/** Raise it when a reader of the present version would misread a new file, and keep reading the old ones. */
-export const NEWEST_ARCHIVE_VERSION = 2;
-
 /** More bytes of the dataset before it, in base64. */
 const piece = z.object({ type: z.literal('piece'), content: z.string() });
 
@@ -24,13 +21,4 @@ const evaluation = first.evaluation.extend({
     .nullable(),
 });
 
-export const recordSchema = z.discriminatedUnion('type', [
-  ...first.otherRecords,
-  training,
-  evaluation,
-  piece,
-]);
-
-export type ArchiveRecord = z.infer<typeof recordSchema>;
-
-export type RecordOf<Type extends ArchiveRecord['type']> = Extract<ArchiveRecord, { type: Type }>;
+export const newRecords = [training, evaluation, piece] as const;

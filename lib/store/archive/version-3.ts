@@ -1,0 +1,50 @@
+/**
+ * Version 3 adds kept columns, and the versions that a sweep pins. It also names a sweep's tags and note, which an
+ * archive of any version may hold, since an older reader passes them over.
+ */
+import { z } from 'zod';
+import * as first from './version-1.ts';
+import * as second from './version-2.ts';
+
+/** Raise it when a reader of the present version would misread a new file, and keep reading the old ones. */
+export const NEWEST_ARCHIVE_VERSION = 3;
+
+const text = z.string();
+
+const [firstSweep, ...unchanged] = first.otherRecords;
+
+const sweep = firstSweep.extend({ tags: z.array(text).default([]), note: text.nullable().default(null) });
+
+/** The packed columns, in base64. Pieces may follow, as after a dataset. */
+const columns = z.object({ type: z.literal('columns'), hash: text, content: text });
+
+/** Under this name, the rows with this hash have those columns. */
+const kept = z.object({
+  type: z.literal('kept'),
+  name: text,
+  split: z.enum(['train', 'validation', 'test']),
+  rows: text,
+  columns: text,
+});
+
+/** A version that cells name as NAME@HASH, the oldest first. A result may know only the splits that it used. */
+const pin = z.object({
+  type: z.literal('pin'),
+  name: text,
+  train: text.nullable(),
+  validation: text.nullable(),
+  test: text.nullable(),
+});
+
+export const recordSchema = z.discriminatedUnion('type', [
+  sweep,
+  ...unchanged,
+  ...second.newRecords,
+  columns,
+  kept,
+  pin,
+]);
+
+export type ArchiveRecord = z.infer<typeof recordSchema>;
+
+export type RecordOf<Type extends ArchiveRecord['type']> = Extract<ArchiveRecord, { type: Type }>;

@@ -35,3 +35,10 @@ export interface Plan extends SweepLabels {
   experiments: PlannedExperiment[];
   warnings: string[];
 }
+
+/** Whether a plan's warning is its count of leaked test questions, which each result then makes for itself. */
+export function foretellsLeaks(warning: string): boolean {
+  return /^(\d+ of \d+|until the data is downloaded, it is unknown how many) test questions of /.test(
+    warning,
+  );
+}

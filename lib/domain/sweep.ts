@@ -15,6 +15,7 @@ import {
 import { countSchema } from './fields.ts';
 import { likelyMeaningOf } from './setting-names.ts';
 import {
+  defaultOf,
   SETTING_NAMES,
   specSchema,
   type SettingName,
@@ -99,7 +100,13 @@ export const sweepSchema = z
         .max(SWEEP_LIMITS.rules)
         .check(firstFaults())
         .nullish()
-        .describe('Cells to leave out'),
+        .describe('Cells of the grid to leave out'),
+      include: z
+        .array(settingsSchema)
+        .max(SWEEP_LIMITS.cells)
+        .check(firstFaults())
+        .nullish()
+        .describe('Further cells, each over base alone'),
       overrides: z
         .array(z.strictObject({ when: choicesSchema, set: settingsSchema }))
         .max(SWEEP_LIMITS.rules)
@@ -127,34 +134,66 @@ export function listOf<Value>(choice: Value | Value[]): Value[] {
   return Array.isArray(choice) ? choice : [choice];
 }
 
-/** Looks at the raw input, so that a missing model is reported together with every other fault. */
-function missingSettings(input: unknown): FieldError[] {
-  if (typeof input !== 'object' || input === null || Array.isArray(input)) return [];
-  const { base, grid } = input as Sweep;
-  return namesWhere((setting) => !('default' in setting || setting.presets || setting.defaultFrom))
-    .filter((name) => base?.[name] === undefined && grid?.[name] === undefined)
-    .map((name) => ({ pointer: pointerTo('base', name), detail: 'is required, in base or in grid' }));
+/** Those without a default. */
+export const REQUIRED_SETTINGS = namesWhere(
+  (setting) => !('default' in setting || setting.presets || setting.defaultFrom),
+);
+
+/** Without a grid, `base` is one cell. But it may also hold just what the cells of `include` share. */
+export function hasGridCells({ base, grid, include }: Sweep): boolean {
+  const isBaseWhole = REQUIRED_SETTINGS.every((name) => base?.[name] !== undefined);
+  return !include?.length || isBaseWhole || Object.values(grid ?? {}).some((axis) => axis !== undefined);
 }
 
-/** For `seed: { values: [1, 2] }`. */
-function explainWrapped(error: FieldError, input: unknown): FieldError {
-  const [, part = '', name = ''] = error.pointer.split('/');
+/** Looks at the raw input, so that a missing model is reported together with every other fault. */
+function missingSettings(input: unknown): FieldError[] {
+  if (!isMapping(input)) return [];
+  const { base, grid } = input as Sweep;
+  const include: unknown[] = Array.isArray(input.include) ? input.include : [];
+  const lacking = REQUIRED_SETTINGS.filter((name) => base?.[name] === undefined);
+  const ofGrid = lacking
+    .filter((name) => grid?.[name] === undefined && hasGridCells({ base, grid, include } as Sweep))
+    .map((name) => ({ pointer: pointerTo('base', name), detail: 'is required, in base or in grid' }));
+  const ofInclude = include
+    .slice(0, SWEEP_LIMITS.cells)
+    .flatMap((cell, index) =>
+      lacking
+        .filter((name) => isMapping(cell) && cell[name] === undefined)
+        .map((name) => ({
+          pointer: pointerTo('include', index, name),
+          detail: 'is required, here or in base',
+        })),
+    );
+  return [...ofGrid, ...ofInclude];
+}
+
+/** For `seed: { values: [1, 2] }`, and for a list in a cell of `include`. */
+function explained(error: FieldError, input: unknown): FieldError {
+  const [, part = '', name = '', setting] = error.pointer.split('/');
+  if (part === 'include' && setting && error.detail.endsWith(', not a list'))
+    return { ...error, detail: `${error.detail}; write one cell of include for each value` };
   const given = isMapping(input) && isMapping(input[part]) && input[part][name];
   const key = isMapping(given) && ['value', 'values'].find((wrapper) => wrapper in given);
   if (!key || !SETTING_NAMES.includes(name as SettingName)) return error;
   return { ...error, detail: `${error.detail}; write what W&B has under "${key}" straight after ${name}` };
 }
 
-function checkSize(sweep: Sweep): void {
-  const cells = Object.values(sweep.grid ?? {}).reduce<bigint>(
-    (product, choice) => product * BigInt(new Set(listOf<unknown>(choice)).size),
-    1n,
+/** Each once, in the order given. */
+export function valuesOf(axis: unknown): unknown[] {
+  return [...new Set(listOf(axis))].filter((value) => value !== undefined);
+}
+
+export function sizeFaults(sweep: Sweep): FieldError[] {
+  const ofGrid = Object.values(sweep.grid ?? {}).reduce<bigint>(
+    (product, axis) => product * BigInt(valuesOf(axis).length || 1),
+    hasGridCells(sweep) ? 1n : 0n,
   );
-  if (cells <= SWEEP_LIMITS.cells) return;
-  const [asked, limit] = [cells, SWEEP_LIMITS.cells].map(whole);
-  throw new ValidationError([
-    { pointer: '/grid', detail: `has ${asked} cells, and the limit is ${limit}; split the sweep` },
-  ]);
+  const cells = ofGrid + BigInt(sweep.include?.length ?? 0);
+  if (cells <= SWEEP_LIMITS.cells) return [];
+  const limit = `and the limit is ${whole(SWEEP_LIMITS.cells)}; split the sweep`;
+  return ofGrid > SWEEP_LIMITS.cells
+    ? [{ pointer: '/grid', detail: `has ${whole(ofGrid)} cells, ${limit}` }]
+    : [{ pointer: '/include', detail: `brings the sweep to ${whole(cells)} cells, ${limit}` }];
 }
 
 export function parseSweep(input: unknown): Sweep {
@@ -164,25 +203,43 @@ export function parseSweep(input: unknown): Sweep {
     sweep = validate(sweepSchema, input);
   } catch (error) {
     if (!(error instanceof ValidationError)) throw error;
-    throw new ValidationError([...error.errors.map((field) => explainWrapped(field, input)), ...missing]);
+    throw new ValidationError([...error.errors.map((field) => explained(field, input)), ...missing]);
   }
-  if (missing.length > 0) throw new ValidationError(missing);
-  checkSize(sweep);
+  const faults = [...missing, ...sizeFaults(sweep)];
+  if (faults.length > 0) throw new ValidationError(faults);
   return sweep;
 }
 
-/** Every value that a cell may get for a setting, with the pointer of the first place that gives it. */
-export function mentions<Name extends SettingName>(sweep: Sweep, name: Name): Map<Spec[Name], string> {
-  const found = new Map<unknown, string>();
+/** Every place that may give a cell its value for a setting. */
+export function mentions<Name extends SettingName>(
+  sweep: Sweep,
+  name: Name,
+): { value: Spec[Name]; pointer: string }[] {
+  const found: { value: Spec[Name]; pointer: string }[] = [];
   const note = (value: unknown, ...path: PropertyKey[]): void => {
-    if (value !== undefined && !found.has(value)) found.set(value, pointerTo(...path));
+    if (value !== undefined) found.push({ value: value as Spec[Name], pointer: pointerTo(...path) });
   };
   const axis: unknown = sweep.grid?.[name];
+  if ((axis === undefined && hasGridCells(sweep)) || sweep.include?.some((cell) => cell[name] === undefined))
+    note(sweep.base?.[name], 'base', name);
   if (Array.isArray(axis)) axis.forEach((value, index) => note(value, 'grid', name, index));
-  else if (axis === undefined) note(sweep.base?.[name], 'base', name);
   else note(axis, 'grid', name);
+  sweep.include?.forEach((cell, index) => note(cell[name], 'include', index, name));
   sweep.overrides?.forEach(({ set }, index) => note(set[name], 'overrides', index, 'set', name));
-  return found as Map<Spec[Name], string>;
+  return found;
+}
+
+/** The settings that the grid and `include` vary. */
+export function axesIn(sweep: Sweep): SettingName[] {
+  const { base, grid, include } = sweep;
+  return SETTING_NAMES.filter((name) => {
+    const shared = base?.[name] === undefined ? defaultOf(name, base ?? {}) : base[name];
+    const given = [
+      ...(hasGridCells(sweep) ? listOf<unknown>(grid?.[name]) : []),
+      ...(include ?? []).map((cell) => cell[name]),
+    ];
+    return new Set(given.map((value) => (value === undefined ? shared : value))).size > 1;
+  });
 }
 
 export const sweepCountsSchema = z

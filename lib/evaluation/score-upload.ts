@@ -6,6 +6,7 @@ import type { Scored } from '../domain/attempt.ts';
 import type { DataSource, Row } from '../domain/dataset.ts';
 import type { ModelOutput } from '../domain/example.ts';
 import type { PlannedExperiment } from '../domain/plan.ts';
+import type { Spec } from '../domain/spec.ts';
 import { InvalidInputError } from '../platform/errors.ts';
 import { findMistakes } from './mistakes/index.ts';
 import { seenIn } from './realize.ts';
@@ -21,6 +22,10 @@ export function checkUpload(outputs: readonly string[], test: readonly Row[]): s
   );
 }
 
+export function describeShortfall({ model, testDataset }: Spec, rows: number): string {
+  return `${model} covers only the first ${rows} rows of "${testDataset}"; set testLimit to at most that`;
+}
+
 /** Scores finished sentences by the code that scores a trained model's. `outputs` holds one for each test row. */
 export async function scoreUpload(
   { spec, training, evaluation }: PlannedExperiment,
@@ -30,11 +35,8 @@ export async function scoreUpload(
   const { correctedNames } = spec;
   const test = await loadRows(evaluation.data, 'test', source, { variant: spec.testVariant, correctedNames });
   const { items } = prepareTest(test, { ...spec, masking: 'none' });
-  if (items.some(({ index }) => index >= outputs.length)) {
-    throw new InvalidInputError(
-      `${spec.model} covers only the first ${outputs.length} rows of "${spec.testDataset}"; set testLimit to at most that`,
-    );
-  }
+  if (items.some(({ index }) => index >= outputs.length))
+    throw new InvalidInputError(describeShortfall(spec, outputs.length));
   const train = await loadRows(training.data, 'train', source, {
     variant: spec.trainVariant,
     correctedNames,

@@ -1,28 +1,91 @@
 import { SETTING_NAMES, type SettingName, type Spec, completeSpec } from '../domain/spec.ts';
-import { listOf, type Choices, type Sweep } from '../domain/sweep.ts';
+import { listOf, REQUIRED_SETTINGS, valuesOf, type Choices, type Sweep } from '../domain/sweep.ts';
 import type { ModelIdentity } from '../models/family.ts';
+import { whole } from '../platform/numbers.ts';
 import { mapPaced, paced } from '../platform/paced.ts';
+import { pointerTo, quote } from '../platform/validation.ts';
 
-/** What the sweep itself says about a cell. */
-type Cell = Partial<Spec> & Pick<Spec, 'model' | 'dataset'>;
+type Settings = Partial<Spec>;
 
-type Identify = (model: string) => Pick<ModelIdentity, 'canonicalName' | 'defaults'>;
+/** What the sweep itself says about a cell, before any override. */
+interface Cell {
+  settings: Settings;
+  /** Its place in `include`, unless it is of the grid. */
+  included?: number;
+}
+
+export type Identify = (model: string) => Pick<ModelIdentity, 'canonicalName'> & { defaults: Settings };
+
+export interface Expansion {
+  specs: Spec[];
+  /** Where in the file a setting of one of `specs` is given, or would be. */
+  placeOf: (spec: Spec, setting: SettingName) => string;
+  warnings: string[];
+}
 
 /** The last axis changes fastest, as in nested loops. */
 function* gridCells({ base, grid }: Sweep): Generator<Cell> {
   const axes = Object.entries(grid ?? {})
-    .filter(([, choice]) => choice !== undefined)
-    .map(([name, choice]) => ({ name, values: [...new Set(listOf<unknown>(choice))] }));
-  const cell: Record<string, unknown> = { ...base };
+    .map(([name, axis]) => ({ name, values: valuesOf(axis) }))
+    .filter(({ values }) => values.length > 0);
+  const settings: Record<string, unknown> = { ...base };
   function* fill(depth: number): Generator<Cell> {
     const axis = axes[depth];
-    if (!axis) return yield { ...cell } as Cell;
+    if (!axis) return yield { settings: { ...settings } };
     for (const value of axis.values) {
-      cell[axis.name] = value;
+      settings[axis.name] = value;
       yield* fill(depth + 1);
     }
   }
   yield* fill(0);
+}
+
+function* allCells(sweep: Sweep): Generator<Cell> {
+  yield* gridCells(sweep);
+  for (const [included, own] of (sweep.include ?? []).entries())
+    yield { settings: { ...sweep.base, ...own }, included };
+}
+
+function placeIn(sweep: Sweep, { settings, included }: Cell, overrides: number[], name: SettingName): string {
+  const isOwn = included !== undefined && sweep.include![included]![name] !== undefined;
+  const override = overrides.findLast((index) => sweep.overrides![index]!.set[name] !== undefined);
+  if (override !== undefined && !isOwn) return pointerTo('overrides', override, 'set', name);
+  if (included !== undefined) return pointerTo('include', included, name);
+  const axis: unknown = sweep.grid?.[name];
+  if (axis === undefined) return pointerTo('base', name);
+  return pointerTo('grid', name, ...(Array.isArray(axis) ? [axis.indexOf(settings[name])] : []));
+}
+
+/** Warns once of each thing that is amiss with cells of `include`, however many they are. */
+class IncludeWarnings {
+  readonly #cells = new Map<string, number[]>();
+  /** Those that only the grid sets, and that a cell may be thought to take from it. */
+  readonly #axes: [name: SettingName, values: Set<unknown>][];
+
+  constructor({ base, grid }: Sweep) {
+    const names = SETTING_NAMES.filter((name) => grid?.[name] !== undefined && base?.[name] === undefined);
+    this.#axes = names.map((name) => [name, new Set(valuesOf(grid![name]))]);
+  }
+
+  check(index: number, given: Settings, spec: Spec, isRepeated: boolean): void {
+    if (isRepeated) return this.#add(index, 'is a cell that the sweep has already');
+    for (const [name, values] of this.#axes) {
+      if (given[name] === undefined && !values.has(spec[name]))
+        this.#add(index, `takes nothing from the grid, and so has ${name} ${quote(spec[name])}`);
+    }
+  }
+
+  #add(index: number, warning: string): void {
+    if (!this.#cells.has(warning)) this.#cells.set(warning, []);
+    this.#cells.get(warning)!.push(index);
+  }
+
+  warnings(): string[] {
+    return [...this.#cells].map(
+      ([warning, [first, ...more]]) =>
+        `/include/${first} ${warning}${more.length > 0 ? ` (and ${whole(more.length)} more like it)` : ''}`,
+    );
+  }
 }
 
 /** Remembers what it has matched, because a rule or a value that never does is most likely a mistake. */
@@ -56,36 +119,49 @@ class Rule {
   }
 }
 
-/** Rules see a cell with its defaults filled in, as it is before any override. */
-export async function expandSweep(
-  sweep: Sweep,
-  identify: Identify,
-): Promise<{ specs: Spec[]; warnings: string[] }> {
+/**
+ * Rules see a cell with its defaults filled in, as it is before any override. A cell of `include` was asked for by
+ * itself, so no rule leaves it out or changes what it says.
+ */
+export async function expandSweep(sweep: Sweep, identify: Identify): Promise<Expansion> {
   const exclusions = await mapPaced(
     sweep.exclude ?? [],
     (choices, index) => new Rule(`/exclude/${index}`, choices),
   );
-  const overrides = await mapPaced(sweep.overrides ?? [], ({ when, set }, index) => ({
-    rule: new Rule(`/overrides/${index}`, when),
-    set,
-  }));
-  const resolve = (cell: Cell): Spec => completeSpec(cell, identify(cell.model).defaults);
+  const overrides = await mapPaced(
+    sweep.overrides ?? [],
+    ({ when }, index) => new Rule(`/overrides/${index}`, when),
+  );
+  const resolve = (settings: Settings): Spec => completeSpec(settings, identify(settings.model!).defaults);
+  const ofInclude = new IncludeWarnings(sweep);
   const spellings = new Map<string, string>();
-  const distinct = new Map<string, Spec>();
+  const seen = new Set<string>();
+  const origins = new Map<Spec, [cell: Cell, overrides: number[]]>();
 
-  for await (const cell of paced(gridCells(sweep))) {
-    const plain = resolve(cell);
-    if (exclusions.filter((rule) => rule.matches(plain)).length > 0) continue;
-    const sets = overrides.filter(({ rule }) => rule.matches(plain)).map(({ set }) => set);
-    const spec = sets.length > 0 ? resolve(Object.assign(cell, ...sets) as Cell) : plain;
+  for await (const cell of paced(allCells(sweep))) {
+    const { settings, included } = cell;
+    if (REQUIRED_SETTINGS.some((name) => settings[name] === undefined)) continue;
+    const plain = resolve(settings);
+    if (included === undefined && exclusions.filter((rule) => rule.matches(plain)).length > 0) continue;
+    const matching = overrides.flatMap((rule, index) => (rule.matches(plain) ? [index] : []));
+    const sets = matching.map((index) => sweep.overrides![index]!.set);
+    const own = included === undefined ? {} : sweep.include![included];
+    const given = Object.assign({}, settings, ...sets, own) as Settings;
+    const spec = sets.length > 0 ? resolve(given) : plain;
 
     // Two names of one model would otherwise make two rows of every table.
     const { canonicalName } = identify(spec.model);
     if (!spellings.has(canonicalName)) spellings.set(canonicalName, spec.model);
     spec.model = spellings.get(canonicalName)!;
-    distinct.set(JSON.stringify(Object.values(spec)), spec);
+    const identity = JSON.stringify(Object.values(spec));
+    if (included !== undefined) ofInclude.check(included, given, spec, seen.has(identity));
+    if (!seen.has(identity)) origins.set(spec, [cell, matching]);
+    seen.add(identity);
   }
 
-  const rules = [...exclusions, ...overrides.map(({ rule }) => rule)];
-  return { specs: [...distinct.values()], warnings: rules.flatMap((rule) => rule.warnings()) };
+  return {
+    specs: [...origins.keys()],
+    placeOf: (spec, setting) => placeIn(sweep, ...origins.get(spec)!, setting),
+    warnings: [...exclusions, ...overrides, ofInclude].flatMap((source) => source.warnings()),
+  };
 }

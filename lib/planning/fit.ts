@@ -1,31 +1,43 @@
-import type { Spec } from '../domain/spec.ts';
-import { mentions, SWEEP_LIMITS, type Sweep } from '../domain/sweep.ts';
+import type { Objection, Spec } from '../domain/spec.ts';
+import { SWEEP_LIMITS } from '../domain/sweep.ts';
 import { isUploaded } from '../domain/upload.ts';
 import type { ModelIdentity } from '../models/family.ts';
 import { familyFor } from '../models/lookup.ts';
 import { InvalidInputError } from '../platform/errors.ts';
 import { paced } from '../platform/paced.ts';
-import { ValidationError } from '../platform/validation.ts';
 import type { Catalog } from './catalog.ts';
 import { asUploaded, uploadFor } from './uploaded.ts';
 import { withoutHoldOut } from './validation-split.ts';
 
 type Revision = string | null;
 
+const TOO_MANY_UPLOADS: Objection = {
+  setting: 'model',
+  message: `a sweep may have at most ${SWEEP_LIMITS.uploadedCells} cells of uploaded predictions`,
+};
+
+export interface FittedCell {
+  /** As the sweep asks for it. */
+  cell: Spec;
+  spec: Spec;
+  /** Of its model, which may depend on the cell. */
+  revision: Revision;
+}
+
 /**
  * Takes from each cell the settings that its model or its data cannot have, after which some cells are equal and
- * count once. Gives each remaining cell with the revision of its model, which may depend on the cell.
+ * count once. A cell that cannot be made to fit goes to `refuse`.
  */
 export async function fitToModels(
-  sweep: Sweep,
   cells: readonly Spec[],
   identities: ReadonlyMap<string, ModelIdentity>,
   catalog: Catalog,
-): Promise<Map<Spec, Revision>> {
+  refuse: (cell: Spec, objection: Objection) => void,
+): Promise<FittedCell[]> {
   const { versions, uploads } = catalog;
-  const fitted = new Map<Spec, Revision>();
+  const fitted: FittedCell[] = [];
   const seen = new Set<string>();
-  const withVectors = new Map<string, string>();
+  const withVectors = new Map<string, Promise<string>>();
   let uploaded = 0;
 
   async function fit(cell: Spec): Promise<[Spec, Revision]> {
@@ -39,27 +51,23 @@ export async function fitToModels(
     const family = familyFor(model);
     if (!family.revisionWith) return [{ ...cell, wordVectors: null }, revision];
     const pair = JSON.stringify([model, wordVectors]);
-    if (!withVectors.has(pair)) withVectors.set(pair, await family.revisionWith(wordVectors));
-    return [cell, withVectors.get(pair)!];
-  }
-
-  function refuse(cell: Spec, detail: string): never {
-    const setting = isUploaded(cell.model) ? 'model' : 'wordVectors';
-    throw new ValidationError([{ pointer: mentions(sweep, setting).get(cell[setting])!, detail }]);
+    if (!withVectors.has(pair)) withVectors.set(pair, family.revisionWith(wordVectors));
+    return [cell, await withVectors.get(pair)!];
   }
 
   for await (const cell of paced(cells)) {
-    const [spec, revision] = await fit(withoutHoldOut(cell, catalog)).catch((error: unknown) => {
-      if (error instanceof InvalidInputError) refuse(cell, error.message);
-      throw error;
+    const outcome = await fit(withoutHoldOut(cell, catalog)).catch((error: unknown) => {
+      if (!(error instanceof InvalidInputError)) throw error;
+      refuse(cell, { setting: isUploaded(cell.model) ? 'model' : 'wordVectors', message: error.message });
     });
+    if (!outcome) continue;
+    const [spec, revision] = outcome;
     const identity = JSON.stringify(Object.values(spec));
     if (seen.has(identity)) continue;
     seen.add(identity);
-    fitted.set(spec, revision);
-    if (isUploaded(spec.model) && ++uploaded > SWEEP_LIMITS.uploadedCells) {
-      refuse(cell, `a sweep may have at most ${SWEEP_LIMITS.uploadedCells} cells of uploaded predictions`);
-    }
+    if (!isUploaded(spec.model) || ++uploaded <= SWEEP_LIMITS.uploadedCells)
+      fitted.push({ cell, spec, revision });
+    else if (uploaded === SWEEP_LIMITS.uploadedCells + 1) refuse(cell, TOO_MANY_UPLOADS);
   }
   return fitted;
 }

@@ -1,34 +1,47 @@
 import { fieldsOf, findDataProblems } from '../datasets/suitability.ts';
 import { type PlannedExperiment, ENGINE_VERSION, type Plan } from '../domain/plan.ts';
 import { GROUPS } from '../domain/settings.ts';
-import { type SettingName, type Spec, varyingSettings, settingsOf } from '../domain/spec.ts';
+import { type Objection, type SettingName, type Spec, varyingSettings, settingsOf } from '../domain/spec.ts';
 import { labelsIn, mentions, SWEEP_LIMITS, type Sweep } from '../domain/sweep.ts';
 import { isUploaded } from '../domain/upload.ts';
 import type { ModelIdentity } from '../models/family.ts';
 import { familyFor } from '../models/lookup.ts';
 import { InvalidInputError } from '../platform/errors.ts';
 import { mapPaced, paced } from '../platform/paced.ts';
-import { MAX_FIELD_ERRORS, pointerTo, ValidationError, type FieldError } from '../platform/validation.ts';
+import { MAX_FIELD_ERRORS, ValidationError, type FieldError } from '../platform/validation.ts';
 import { unknownDataset, type Catalog } from './catalog.ts';
-import { expandSweep } from './expand.ts';
+import { hasKnownCells, standsIn } from './check.ts';
+import { expandSweep, type Identify } from './expand.ts';
 import { fitToModels } from './fit.ts';
 import { evaluationKey, trainingKey } from './keys.ts';
 import { identifyUploaded } from './uploaded.ts';
 import { holdOutWarnings, validationDataOf } from './validation-split.ts';
 
+export interface PlanOptions {
+  /** Those of `checkSweep`. With any, the sweep is refused for them and for all that planning finds. */
+  faults?: readonly FieldError[];
+  /** A check that has to read data. */
+  objectionsTo?: (spec: Spec, modelRevision: string | null) => Promise<Objection[]>;
+}
+
 async function identifyModels(
   sweep: Sweep,
   { uploads }: Catalog,
-  errors: FieldError[],
-): Promise<Map<string, ModelIdentity>> {
-  const models = mentions(sweep, 'model');
-  if (models.size > SWEEP_LIMITS.models) {
-    const detail = `names ${models.size} models, and the limit is ${SWEEP_LIMITS.models}`;
-    throw new ValidationError([{ pointer: '/grid/model', detail }]);
-  }
+): Promise<{ identities: Map<string, ModelIdentity>; unknown: FieldError[] }> {
+  const places = mentions(sweep, 'model');
+  const models = [...new Set(places.map(({ value }) => value))];
   const identities = new Map<string, ModelIdentity>();
+  if (models.length > SWEEP_LIMITS.models) {
+    const { pointer } = places.find(({ value }) => value === models[SWEEP_LIMITS.models])!;
+    const detail = `names ${models.length} models, and the limit is ${SWEEP_LIMITS.models}`;
+    return {
+      identities,
+      unknown: [{ pointer: pointer.startsWith('/include') ? '/include' : '/grid/model', detail }],
+    };
+  }
+  const refusals = new Map<string, string>();
   await Promise.all(
-    [...models].map(async ([model, pointer]) => {
+    models.map(async (model) => {
       try {
         const identity = isUploaded(model)
           ? identifyUploaded(model, uploads)
@@ -36,44 +49,37 @@ async function identifyModels(
         identities.set(model, identity);
       } catch (error) {
         if (!(error instanceof InvalidInputError)) throw error;
-        errors.push({ pointer, detail: error.message });
+        refusals.set(model, error.message);
       }
     }),
   );
-  return identities;
+  const unknown = places.filter(({ value }) => refusals.has(value));
+  return {
+    identities,
+    unknown: unknown.map(({ value, pointer }) => ({ pointer, detail: refusals.get(value)! })),
+  };
 }
 
 function unknownDatasets(sweep: Sweep, catalog: Catalog): FieldError[] {
   return [...mentions(sweep, 'dataset'), ...mentions(sweep, 'testDataset')]
-    .filter(([name]) => !catalog.versions.has(name))
+    .filter(({ value }) => !catalog.versions.has(value))
     .slice(0, MAX_FIELD_ERRORS)
-    .map(([name, pointer]) => ({ pointer, detail: unknownDataset(name, catalog) }));
+    .map(({ value, pointer }) => ({ pointer, detail: unknownDataset(value, catalog) }));
 }
 
 /** Settings that are valid alone, but not with the data or the model of their cell. */
-async function unsuitableSettings(sweep: Sweep, specs: Spec[], catalog: Catalog): Promise<FieldError[]> {
+function unsuitableSettings(spec: Spec, catalog: Catalog): Objection[] {
   const { versions, statistics } = catalog;
-  const places = new Map<SettingName, Map<unknown, string>>();
-  const errors = new Map<string, FieldError>();
-  for await (const spec of paced(specs)) {
-    const [training, test] = [versions.get(spec.dataset)!, versions.get(spec.testDataset)!];
-    const validation = validationDataOf(spec, catalog);
-    const family = isUploaded(spec.model) ? null : familyFor(spec.model);
-    const objections = family?.objections?.(spec, {
-      train: fieldsOf(training, 'train', statistics),
-      validation: validation && fieldsOf(validation, 'validation', statistics),
-      test: fieldsOf(test, 'test', statistics),
-    });
-    for (const { setting, message } of [
-      ...findDataProblems(spec, training, test, statistics, validation),
-      ...(objections ?? []),
-    ]) {
-      if (!places.has(setting)) places.set(setting, mentions(sweep, setting));
-      const pointer = places.get(setting)!.get(spec[setting]) ?? pointerTo('base', setting);
-      if (!errors.has(pointer)) errors.set(pointer, { pointer, detail: message });
-    }
-  }
-  return [...errors.values()];
+  const [training, test] = [versions.get(spec.dataset)!, versions.get(spec.testDataset)!];
+  const validation = validationDataOf(spec, catalog);
+  const family = isUploaded(spec.model) ? null : familyFor(spec.model);
+  const ofModel = family?.objections?.(spec, {
+    train: fieldsOf(training, 'train', statistics),
+    validation: validation && fieldsOf(validation, 'validation', statistics),
+    test: fieldsOf(test, 'test', statistics),
+  });
+  const all = [...findDataProblems(spec, training, test, statistics, validation), ...(ofModel ?? [])];
+  return all.filter(({ setting }, at) => all.findIndex((one) => one.setting === setting) === at);
 }
 
 function modelWarnings(model: string, { revision, warning }: ModelIdentity, specs: Spec[]): string[] {
@@ -113,29 +119,50 @@ function planExperiment(
   };
 }
 
-/** Turns a sweep into experiments with their keys. It downloads no data and no weights. */
-export async function planSweep(sweep: Sweep, catalog: Catalog): Promise<Plan> {
-  const unknown = unknownDatasets(sweep, catalog);
-  const identities = await identifyModels(sweep, catalog, unknown);
-  if (unknown.length > 0) throw new ValidationError(unknown);
+/** Turns a sweep into experiments with their keys, or names all that is wrong with it. It downloads no weights. */
+export async function planSweep(
+  sweep: Sweep,
+  catalog: Catalog,
+  { faults = [], objectionsTo }: PlanOptions = {},
+): Promise<Plan> {
+  const { identities, unknown } = await identifyModels(sweep, catalog);
+  const errors = [...faults, ...unknownDatasets(sweep, catalog), ...unknown];
+  if (!hasKnownCells(sweep, faults)) throw new ValidationError(errors);
 
-  const { specs: cells, warnings } = await expandSweep(sweep, (model) => identities.get(model)!);
-  const revisions = await fitToModels(sweep, cells, identities, catalog);
-  const specs = [...revisions.keys()];
+  const identify: Identify = (model) => identities.get(model) ?? { canonicalName: model, defaults: {} };
+  const { specs: expanded, placeOf, warnings } = await expandSweep(sweep, identify);
+  const cells = expanded.filter(
+    ({ model, dataset, testDataset }) =>
+      identities.has(model) && catalog.versions.has(dataset) && catalog.versions.has(testDataset),
+  );
+  function refuse(cell: Spec, { setting, message }: Objection): void {
+    const error = { pointer: placeOf(cell, setting), detail: message };
+    if (errors.length >= MAX_FIELD_ERRORS || standsIn(setting, error.pointer, faults)) return;
+    if (!errors.some(({ pointer, detail }) => pointer === error.pointer && detail === message))
+      errors.push(error);
+  }
+  const fitted = await fitToModels(cells, identities, catalog, refuse);
+  for await (const { cell, spec, revision } of paced(fitted)) {
+    const objections = [
+      ...unsuitableSettings(spec, catalog),
+      ...((await objectionsTo?.(spec, revision)) ?? []),
+    ];
+    for (const objection of objections) refuse(cell, objection);
+  }
+  if (errors.length > 0) throw new ValidationError(errors);
+  if (fitted.length === 0) throw new ValidationError([{ pointer: '/exclude', detail: 'leaves no cell' }]);
+
+  const specs = fitted.map(({ spec }) => spec);
   if (cells.some(({ wordVectors }) => wordVectors) && !specs.some(({ wordVectors }) => wordVectors)) {
     warnings.push('no model of the sweep reads wordVectors');
   }
-  if (specs.length === 0) throw new ValidationError([{ pointer: '/exclude', detail: 'leaves no cell' }]);
-  const unsuitable = await unsuitableSettings(sweep, specs, catalog);
-  if (unsuitable.length > 0) throw new ValidationError(unsuitable);
-
   warnings.push(...holdOutWarnings(cells, catalog));
   for (const [model, identity] of identities) warnings.push(...modelWarnings(model, identity, specs));
   return {
     ...labelsIn(sweep),
     priority: sweep.priority ?? 0,
-    experiments: await mapPaced(specs, (spec) =>
-      planExperiment(spec, identities.get(spec.model)!, revisions.get(spec) ?? null, catalog),
+    experiments: await mapPaced(fitted, ({ spec, revision }) =>
+      planExperiment(spec, identities.get(spec.model)!, revision, catalog),
     ),
     warnings,
   };

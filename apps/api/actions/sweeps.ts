@@ -1,6 +1,6 @@
 import type { Plan } from '../../../lib/domain/plan.ts';
-import type { Sweep } from '../../../lib/domain/sweep.ts';
 import { isUploaded } from '../../../lib/domain/upload.ts';
+import type { CheckedSweep } from '../../../lib/planning/check.ts';
 import { leakWarnings, validationLeakWarnings } from '../../../lib/planning/leaks.ts';
 import { planSweep } from '../../../lib/planning/plan.ts';
 import { uploadWarnings } from '../../../lib/planning/uploaded.ts';
@@ -15,12 +15,16 @@ import { findReuse } from '../../../lib/store/sweeps/reuse.ts';
 import { findReplay, submitSweep } from '../../../lib/store/sweeps/submit.ts';
 import { unscoredUploadedCells } from '../../../lib/store/sweeps/uploads.ts';
 import { authorizeOwner, type Caller } from '../http/access.ts';
+import { uncoveredRows } from './coverage.ts';
 import { countLeakedQuestions, countValidationLeaks } from './datasets.ts';
 import { scoreUploadedCells } from './uploads.ts';
 
-async function planWithWarnings(store: Store, sweep: Sweep): Promise<Plan> {
+async function planWithWarnings(store: Store, { sweep, faults }: CheckedSweep): Promise<Plan> {
   const catalog = await loadCatalog(store);
-  const plan = await planSweep(sweep, catalog);
+  const plan = await planSweep(sweep, catalog, {
+    faults,
+    objectionsTo: (...cell) => uncoveredRows(store, catalog, ...cell),
+  });
   plan.warnings.push(...uploadWarnings(plan, catalog.uploads));
   return {
     ...plan,
@@ -34,23 +38,20 @@ async function planWithWarnings(store: Store, sweep: Sweep): Promise<Plan> {
   };
 }
 
-export async function dryRun(store: Store, sweep: Sweep, owner: string): Promise<DryRun> {
-  const plan = await planWithWarnings(store, sweep);
+export async function dryRun(store: Store, file: CheckedSweep, owner: string): Promise<DryRun> {
+  const plan = await planWithWarnings(store, file);
   const preview = await findReuse(store.db, plan.experiments);
   // Uploaded predictions are scored as the sweep is submitted, and need no worker.
-  for (const { training, evaluation } of plan.experiments.filter(({ spec }) => isUploaded(spec.model))) {
-    preview.reusedTrainings.add(training.key);
-    preview.finishedEvaluations.add(evaluation.key);
-  }
+  const forWorkers = plan.experiments.filter(({ spec }) => !isUploaded(spec.model));
   const [secondsLeft, unfinishedSweepId] = await Promise.all([
-    estimatePlan(store, plan.experiments, preview),
+    estimatePlan(store, forWorkers, preview),
     findUnfinishedTwin(store, owner, plan),
   ]);
   return {
     id: null,
     name: plan.name,
     status: 'planned',
-    counts: { ...preview.counts, reused: preview.reusedTrainings.size },
+    counts: preview.counts,
     warnings: plan.warnings,
     secondsLeft,
     unfinishedSweepId,
@@ -66,18 +67,21 @@ export async function dryRun(store: Store, sweep: Sweep, owner: string): Promise
 
 export async function submit(
   store: Store,
-  sweep: Sweep,
+  file: CheckedSweep,
   owner: string,
   idempotencyKey: string | undefined,
 ): Promise<{ id: string; replayed: boolean }> {
-  const request = { definition: sweep, owner, idempotencyKey };
+  const request = { definition: file.sweep, owner, idempotencyKey };
   // Before planning, which may refuse today what it accepted then.
-  const replay = await findReplay(store.db, request);
+  const replay = file.faults.length === 0 && (await findReplay(store.db, request));
   if (replay) return replay;
-  const plan = await planWithWarnings(store, sweep);
+  const plan = await planWithWarnings(store, file);
+  const uploaded = plan.experiments.filter(({ spec }) => isUploaded(spec.model));
+  const { reusedTrainings } = await findReuse(store.db, uploaded);
+  const madeForIt = uploaded.map(({ training }) => training.key).filter((key) => !reusedTrainings.has(key));
   return outlastDeletions(async () => {
-    await scoreUploadedCells(store, plan.experiments);
-    return submitSweep(store, { ...plan, ...request });
+    await scoreUploadedCells(store, uploaded);
+    return submitSweep(store, { ...plan, ...request, madeForIt });
   });
 }
 

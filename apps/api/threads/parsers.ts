@@ -1,5 +1,6 @@
 // Even a valid body within its limit can take seconds to read.
-import { parseSweep, type Sweep, type SweepLabels } from '../../../lib/domain/sweep.ts';
+import type { SweepLabels } from '../../../lib/domain/sweep.ts';
+import { checkSweep, type CheckedSweep } from '../../../lib/planning/check.ts';
 import { parseJsonText, readJsonSweep, readSweepFile } from '../../../lib/planning/sweep-file.ts';
 import { decodeText } from '../../../lib/platform/text.ts';
 import { validate } from '../../../lib/platform/validation.ts';
@@ -12,8 +13,8 @@ type Body = [bytes: Uint8Array, encoding?: string];
 const readJson = (...body: Body): unknown => parseJsonText(decodeText(...body));
 
 export const parsers = {
-  yamlSweep: (...body: Body): Sweep => parseSweep(readSweepFile(...body)),
-  jsonSweep: (...body: Body): Sweep => parseSweep(readJsonSweep(...body)),
+  yamlSweep: (...body: Body): CheckedSweep => checkSweep(readSweepFile(...body)),
+  jsonSweep: (...body: Body): CheckedSweep => checkSweep(readJsonSweep(...body)),
   sweepChanges: (...body: Body): Partial<SweepLabels> => validate(sweepChangesSchema, readJson(...body)),
   verbalize: (...body: Body): VerbalizeRequest => validate(verbalizeRequestSchema, readJson(...body)),
 };

@@ -1,20 +1,29 @@
 import { randomUUID } from 'node:crypto';
 import { InvalidArgumentError, type Command } from 'commander';
-import { isTransient, type Client, type SweepFile, type SweepState } from '../../../lib/client/index.ts';
+import {
+  ApiError,
+  isTransient,
+  type Client,
+  type SweepFile,
+  type SweepState,
+} from '../../../lib/client/index.ts';
 import { describeCounts } from '../../../lib/client/wording.ts';
 import { parseSweep, prioritySchema, SWEEP_LIMITS } from '../../../lib/domain/sweep.ts';
 import { readSweepFile } from '../../../lib/planning/sweep-file.ts';
 import { InvalidInputError } from '../../../lib/platform/errors.ts';
 import { numberIn } from '../../../lib/platform/numbers.ts';
 import { pause } from '../../../lib/platform/timing.ts';
+import { ValidationError } from '../../../lib/platform/validation.ts';
 import type { EncodingQuery } from '../../../lib/protocol/common.ts';
-import { clientCommand, withClient } from '../connection.ts';
+import { clientCommand, withClient, type ServerOptions } from '../connection.ts';
 import { describeDryRun } from '../describe.ts';
 import { interruption } from '../exit.ts';
 import { readInput, encodingOption } from '../input.ts';
 import { withEngineOption, type WorkerOptions } from '../local-worker.ts';
 import { note, printEither } from '../output.ts';
 import { seeThrough } from '../report.ts';
+
+type LoadOptions = ServerOptions & EncodingQuery;
 
 interface RunOptions extends WorkerOptions, EncodingQuery {
   dryRun?: boolean;
@@ -31,14 +40,22 @@ function priorityOf(text: string): number {
   throw new InvalidArgumentError(`It must be a whole number from ${minValue} to ${maxValue}.`);
 }
 
-/** Checked here too, so that a typo is reported before any server has started. */
-export async function loadSweep(file: string, encoding?: string): Promise<SweepFile> {
+/** Only a server knows the datasets and the models. Without one, the faults of the file itself are still told. */
+async function allFaults(own: Error, bytes: Uint8Array, options: LoadOptions): Promise<Error> {
+  const ask = (client: Client): Promise<unknown> =>
+    client.dryRun(new Uint8Array(bytes), { encoding: options.encoding });
+  const answer: unknown = await withClient(options, ask).catch((error: unknown) => error);
+  return answer instanceof ApiError && answer.problem.errors ? answer : own;
+}
+
+export async function loadSweep(file: string, options: LoadOptions = {}): Promise<SweepFile> {
   const bytes = await readInput(file, SWEEP_LIMITS.bytes);
   try {
-    return parseSweep(readSweepFile(bytes, encoding));
+    return parseSweep(readSweepFile(bytes, options.encoding));
   } catch (error) {
     if (!(error instanceof InvalidInputError)) throw error;
-    throw new InvalidInputError(`${file} is not a valid sweep:\n${error.message.replace(/^/gm, '  ')}`);
+    const { message } = error instanceof ValidationError ? await allFaults(error, bytes, options) : error;
+    throw new InvalidInputError(`${file} is not a valid sweep:\n${message.replace(/^/gm, '  ')}`);
   }
 }
 
@@ -81,7 +98,7 @@ export function registerRun(program: Command): void {
     .option('--priority <n>', "in place of the file's; higher goes first", priorityOf)
     .addOption(encodingOption())
     .action(async (path: string, options: RunOptions) => {
-      const file = await loadSweep(path, options.encoding);
+      const file = await loadSweep(path, options);
       if (options.priority !== undefined) file.priority = options.priority;
       await withClient(options, async (client) => {
         if (options.dryRun) return printEither(options, await client.dryRun(file), describeDryRun);

@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { navigate } from 'wouter/use-browser-location';
 import { stringify } from 'yaml';
-import type { SweepState, TableName } from '../../../lib/client/index.ts';
+import type { SweepState } from '../../../lib/client/index.ts';
 import { describeCounts } from '../../../lib/client/wording.ts';
 import { isUnfinished } from '../../../lib/domain/status.ts';
 import { TABLE_NAMES } from '../../../lib/reports/query.ts';
@@ -17,22 +17,10 @@ import { Confirm, Snippet } from '../parts/buttons.tsx';
 import { Page, Panel, Tabs, tabsUnder } from '../parts/layout.tsx';
 import { SweepProgress } from '../parts/progress.tsx';
 import { Failure, Loaded, StatusTag, Warnings } from '../parts/states.tsx';
+import { tableLabels } from '../tables/tabs.ts';
 import { TableView } from '../tables/view.tsx';
 import { SweepExperiments } from './experiments.tsx';
 import { timeOf } from './status.tsx';
-
-const TABLE_LABELS: Record<TableName, string> = {
-  masking: 'Scores',
-  systems: 'Systems',
-  fractions: 'Training size',
-  correction: 'Correction',
-  subsets: 'Subsets',
-  custom: 'Custom',
-  datasets: 'Data',
-  examples: 'Examples',
-};
-
-const FOR_EVERY_SWEEP: TableName[] = ['masking', 'systems', 'subsets', 'custom', 'datasets', 'examples'];
 
 const refresh = (): Promise<void> => queries.invalidateQueries();
 
@@ -89,16 +77,7 @@ function Sweep({ sweep, tab }: { sweep: SweepState; tab: string }): ReactNode {
     staleTime: Infinity,
   });
   const table = oneOf(TABLE_NAMES, tab);
-  const offered = new Set<string>([
-    ...FOR_EVERY_SWEEP,
-    ...(suited.data?.items.map((item) => item.name) ?? []),
-    tab,
-  ]);
-  const labels = {
-    ...Object.fromEntries(Object.entries(TABLE_LABELS).filter(([key]) => offered.has(key))),
-    experiments: 'Experiments',
-    file: 'Sweep file',
-  };
+  const labels = { ...tableLabels(suited.data, tab), experiments: 'Experiments', file: 'Sweep file' };
   return (
     <Page
       title={name}

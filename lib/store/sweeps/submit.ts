@@ -11,6 +11,7 @@ import { fromJson, jsonValue, storableText } from '../database/text.ts';
 import { changeState } from '../database/transaction.ts';
 import { announceWork } from '../scheduler/queue.ts';
 import { settle } from '../scheduler/settle.ts';
+import { checkUploadsRemain } from './delete-data.ts';
 import { ResultsDeletedError } from './delete.ts';
 import { distinctByKey, insertEvaluations, insertExperiments, insertTrainings } from './insert.ts';
 import { findReuse } from './reuse.ts';
@@ -25,6 +26,8 @@ export interface SweepSubmission extends Partial<SweepLabels> {
   /** Higher goes first; 0 by default. */
   priority?: number;
   idempotencyKey?: string;
+  /** The keys of trainings that were stored just now for this sweep, and so are not reused. */
+  madeForIt?: readonly string[];
 }
 
 export interface SubmittedSweep {
@@ -87,8 +90,10 @@ export async function submitSweep(store: Store, submission: SweepSubmission): Pr
   const submitted = await changeState(store, async (tx) => {
     const replay = await findReplay(tx, submission);
     if (replay) return replay;
+    await checkUploadsRemain(tx, experiments);
 
-    const { counts, finishedEvaluations } = await findReuse(tx, experiments);
+    const { counts, reusedTrainings, finishedEvaluations } = await findReuse(tx, experiments);
+    for (const key of submission.madeForIt ?? []) reusedTrainings.delete(key);
     // No worker can score these, so they must not be queued.
     if (
       experiments.some(
@@ -108,7 +113,7 @@ export async function submitSweep(store: Store, submission: SweepSubmission): Pr
         priority: submission.priority ?? 0,
         idempotencyKey: idempotencyKey || null,
         status: 'queued',
-        counts: jsonValue(counts),
+        counts: jsonValue({ ...counts, reused: reusedTrainings.size }),
       },
     });
     await tx.$executeRaw`

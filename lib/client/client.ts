@@ -1,7 +1,6 @@
-import type { Row, Split } from '../domain/dataset.ts';
+import type { Split } from '../domain/dataset.ts';
 import type { Experiment } from '../domain/experiment.ts';
 import type { FileKind, Preview, ReadOptions } from '../domain/reading.ts';
-import type { Prediction } from '../domain/results.ts';
 import type { Sweep as SweepFile, SweepLabels } from '../domain/sweep.ts';
 import type { UploadedPredictions } from '../domain/upload.ts';
 import type { ScoreRequest, ScoreResponse } from '../metrics/request.ts';
@@ -13,13 +12,16 @@ import type {
   DatasetHistoryEntry,
   DatasetRestoration,
   DatasetSummary,
+  RowPage,
+  RowQuery,
   Upload as UploadedSplit,
   UploadQuery,
 } from '../protocol/datasets.ts';
+import type { RowStatistics } from '../protocol/evidence.ts';
 import type { Curves, LogLine, LogQuery } from '../protocol/experiments.ts';
 import type { ModelFolder, Verbalization, VerbalizeRequest } from '../protocol/models.ts';
 import type { Caller, Readiness, Worker } from '../protocol/operations.ts';
-import type { PredictionFilter, PredictionQuery } from '../protocol/predictions.ts';
+import type { NumberedPrediction, PredictionFilter, PredictionQuery } from '../protocol/predictions.ts';
 import type {
   FoundExperiment,
   ResultChoices,
@@ -208,7 +210,7 @@ export class Client {
     return this.#get(path`/v1/experiments/${id}/log`, query);
   }
 
-  listPredictions(id: string, query?: Partial<PredictionQuery>): Promise<Page<Prediction>> {
+  listPredictions(id: string, query?: Partial<PredictionQuery>): Promise<Page<NumberedPrediction>> {
     return this.#get(path`/v1/experiments/${id}/predictions`, query);
   }
 
@@ -219,12 +221,20 @@ export class Client {
     return this.#get(path`/v1/experiments/${id}/comparison`, query);
   }
 
-  listDownloads(id: string): Promise<Downloads> {
-    return this.#get(path`/v1/experiments/${id}/downloads`);
+  listDownloads(id: string, query?: PredictionFilter): Promise<Downloads> {
+    return this.#get(path`/v1/experiments/${id}/downloads`, query);
   }
 
-  download(id: string, file: DownloadName, query?: Partial<PredictionFilter>): Promise<Response> {
+  download(id: string, file: DownloadName, query?: PredictionFilter): Promise<Response> {
     return this.#transport.send('GET', path`/v1/experiments/${id}/downloads/${file}`, { query });
+  }
+
+  listStatistics(id: string, query?: Partial<PageQuery>): Promise<Page<RowStatistics>> {
+    return this.#get(path`/v1/experiments/${id}/statistics`, query);
+  }
+
+  downloadExperimentData(id: string, hash: string): Promise<Response> {
+    return this.#transport.send('GET', path`/v1/experiments/${id}/data/${hash}`);
   }
 
   verbalize(id: string, request: VerbalizeRequest): Promise<Verbalization> {
@@ -268,7 +278,7 @@ export class Client {
     await this.#transport.send('DELETE', path`/v1/datasets/${name}`);
   }
 
-  listRows(name: string, split: Split, query?: Partial<PageQuery>): Promise<Page<Row>> {
+  listRows(name: string, split: Split, query?: Partial<RowQuery>): Promise<RowPage> {
     return this.#get(path`/v1/datasets/${name}/${split}`, query);
   }
 

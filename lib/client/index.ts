@@ -1,11 +1,10 @@
 export { allItems, Client } from './client.ts';
 export { ApiError, ConnectionError, isTransient } from './errors.ts';
 
-export type { Row as DatasetRow } from '../domain/dataset.ts';
+export type { NumberedRow, Row as DatasetRow } from '../domain/dataset.ts';
 export type { Experiment } from '../domain/experiment.ts';
 export type { Progress } from '../domain/progress.ts';
 export type { Preview, Reading, ReadOptions } from '../domain/reading.ts';
-export type { Prediction } from '../domain/results.ts';
 export type { Spec } from '../domain/spec.ts';
 export type { Status } from '../domain/status.ts';
 export type { Sweep as SweepFile, SweepLabels } from '../domain/sweep.ts';
@@ -18,11 +17,16 @@ export type {
   DatasetHistoryEntry,
   DatasetRestoration,
   DatasetSummary,
+  RowPage,
 } from '../protocol/datasets.ts';
 export type { Curves, LogLine } from '../protocol/experiments.ts';
 export type { ModelFolder, Verbalization, VerbalizeRequest } from '../protocol/models.ts';
 export type { Caller, Readiness, Worker } from '../protocol/operations.ts';
-export type { PredictionQuery } from '../protocol/predictions.ts';
+export type {
+  NumberedPrediction as Prediction,
+  PredictionFilter,
+  PredictionQuery,
+} from '../protocol/predictions.ts';
 export type {
   FoundExperiment,
   ResultChoices,

@@ -12,21 +12,23 @@ export const flagsSchema = z.object({
   questionSeenInTraining: z.boolean(),
 });
 
-export const predictionSchema = z
-  .object({
-    index: countSchema.describe("The row's position in the test set, from 0"),
-    question: z.string(),
-    answer: z.string(),
-    template: z.string().describe("The model's own output"),
-    hypothesis: z.string().describe('The text as scored'),
-    references: z.array(z.string()),
-    stopReason: z.enum(['end', 'length']),
-    sentenceBleu: z.number(),
-    flags: flagsSchema,
-  })
-  .meta({ id: 'Prediction' });
+export const predictionSchema = z.object({
+  index: countSchema.describe("The row's position in the test set, from 0"),
+  question: z.string(),
+  answer: z.string(),
+  template: z.string().describe("The model's own output"),
+  hypothesis: z.string().describe('The text as scored'),
+  references: z.array(z.string()),
+  stopReason: z.enum(['end', 'length']),
+  sentenceBleu: z.number(),
+  flags: flagsSchema,
+});
 
 export const SUBSET_NAMES = ['seenAnswers', 'unseenAnswers', 'unleaked'] as const;
+
+export function isBuiltInSubset(name: string): name is SubsetName {
+  return SUBSET_NAMES.includes(name as SubsetName);
+}
 
 export const IN_SUBSET: Record<SubsetName, (flags: PredictionFlags) => boolean> = {
   seenAnswers: (flags) => flags.answerSeenInTraining,

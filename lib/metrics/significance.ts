@@ -124,6 +124,40 @@ function countDiffering([first, ...others]: readonly Run<readonly number[]>[]): 
   ).length;
 }
 
+/** The error of `overall` from the choice of sentences, and from each sample of seeds that went into it. */
+function componentsOf(
+  overall: Jackknifed,
+  ofSeeds: readonly Jackknifed[][],
+  sentences: number,
+): VarianceComponent[] {
+  const samples = ofSeeds.filter((sample) => sample.length > 1);
+  const countedTwice = samples.reduce((sum, sample) => sum + interaction(sample), 0);
+  return [
+    { variance: Math.max(sumOfSquares(overall.influences) - countedTwice, 0), degrees: sentences - 1 },
+    ...samples.map((sample) => ({
+      variance: variance(sample.map((run) => run.score)) / sample.length,
+      degrees: sample.length - 1,
+    })),
+  ];
+}
+
+function fewestSentences(runs: readonly Run<readonly number[]>[]): number {
+  return Math.min(...runs.map((run) => run.sentences.filter(Boolean).length));
+}
+
+/** A system's own mean score with its interval, as its gain over a score of 0. */
+export function scoreInterval(metric: Metric, runs: readonly Run<readonly number[]>[]): PairedTest | null {
+  const sentences = fewestSentences(runs);
+  if (sentences < 2) return null;
+  const seeds = [...bySeed(metric, runs).values()];
+  const overall = average(seeds);
+  const gain = overall.score;
+  const components = componentsOf(overall, [seeds], sentences);
+  const half = marginAt(0.05)(components);
+  const p = pValue(gain, components);
+  return { gain, interval: [gain - half, gain + half], p, components, coversSeeds: seeds.length > 1 };
+}
+
 /** Treats both the test sentences and the seeds as samples. Runs pair up when both sides have the same seeds. */
 export function pairedTest(
   metric: Metric,
@@ -135,27 +169,18 @@ export function pairedTest(
   if (runs.some((run) => run.sentences.length !== runs[0]!.sentences.length)) {
     throw new InvalidInputError('a paired test needs the same test sentences in every run');
   }
-  const sentences = Math.min(...runs.map((run) => run.sentences.filter(Boolean).length));
+  const sentences = fewestSentences(runs);
   if (sentences < 2) return null;
 
   const [before, after] = [bySeed(metric, baseline), bySeed(metric, system)];
   const paired = before.size === after.size && [...after.keys()].every((seed) => before.has(seed));
-  const samples = (
-    paired
-      ? [[...after].map(([seed, run]) => difference(run, before.get(seed)!))]
-      : [[...before.values()], [...after.values()]]
-  ).filter((sample) => sample.length > 1);
+  const samples = paired
+    ? [[...after].map(([seed, run]) => difference(run, before.get(seed)!))]
+    : [[...before.values()], [...after.values()]];
 
-  const { score: gain, influences } = difference(average([...after.values()]), average([...before.values()]));
-  const total = sumOfSquares(influences);
-  const countedTwice = samples.reduce((sum, sample) => sum + interaction(sample), 0);
-  const components = [
-    { variance: Math.max(total - countedTwice, 0), degrees: sentences - 1 },
-    ...samples.map((sample) => ({
-      variance: variance(sample.map((run) => run.score)) / sample.length,
-      degrees: sample.length - 1,
-    })),
-  ];
+  const overall = difference(average([...after.values()]), average([...before.values()]));
+  const gain = overall.score;
+  const components = componentsOf(overall, samples, sentences);
   const half = marginAt(0.05)(components);
   // Swapping sides in the few sentences that differ can give nothing smaller, though the t curve may.
   const p = Math.min(1, Math.max(pValue(gain, components), 2 ** (1 - countDiffering(runs))));
@@ -163,7 +188,7 @@ export function pairedTest(
   return { gain, interval: [gain - half, gain + half], p, components, coversSeeds };
 }
 
-/** The paired test of each metric that all the runs have, from stored statistics. */
+/** The paired test of each metric that all the runs have, from stored statistics. Without a baseline, `scoreInterval`. */
 export function compareRuns(baseline: readonly Run[], system: readonly Run[]): Comparison {
   const firsts = [...baseline, ...system].flatMap((run) => run.sentences.find(Boolean) ?? []);
   return byMetric(metricsIn(...firsts), (name) => {
@@ -176,7 +201,10 @@ export function compareRuns(baseline: readonly Run[], system: readonly Run[]): C
       seed,
       sentences: sentences.map((statistics) => statistics?.[name] ?? null),
     });
-    return firsts[0] ? pairedTest(metricBehind(name, firsts[0]), baseline.map(pick), system.map(pick)) : null;
+    if (!firsts[0]) return null;
+    const metric = metricBehind(name, firsts[0]);
+    if (baseline.length === 0) return scoreInterval(metric, system.map(pick));
+    return pairedTest(metric, baseline.map(pick), system.map(pick));
   });
 }
 

@@ -1,7 +1,8 @@
 import type { SettingName } from '../domain/spec.ts';
 import { isUnfinished } from '../domain/status.ts';
+import type { MetricName } from '../metrics/scores.ts';
 import { InvalidInputError } from '../platform/errors.ts';
-import { directionOf, metricLabel, numberCell, scoreCell, textCell } from './cells.ts';
+import { directionOf, metricLabel, numberCell, scoreCell, textCell, type Reading } from './cells.ts';
 import { groupBy, validates, varyingIn, without, type Condition, type Group } from './conditions.ts';
 import { labelsOf, separating } from './layout.ts';
 import type { Options } from './query.ts';
@@ -19,23 +20,27 @@ interface Candidate {
   rivals: number;
 }
 
-function bestOf(group: Group, { metrics: [metric], aggregate }: Options): Candidate {
-  if (group.length > 1 && !validates(group[0])) {
-    throw new InvalidInputError(
-      'best chooses on validation questions, never on the test set; run the sweep with a validationFraction or a validation split',
-    );
-  }
-  const candidates = group.map((condition) => ({
+export function bestBy(conditions: readonly Condition[], metric: MetricName, reading: Reading): Candidate {
+  const candidates = conditions.map((condition) => ({
     condition,
-    score: scoreCell(condition, metric!, { aggregate, subset: 'validation' }),
-    rivals: group.length,
+    score: scoreCell(condition, metric, reading),
+    rivals: conditions.length,
   }));
   // A rate that diverges under two seeds must not win on the strength of the third.
   return candidates.sort(
     ({ score: first }, { score: second }) =>
       second.n / second.of - first.n / first.of ||
-      directionOf(metric!) * ((second.value ?? 0) - (first.value ?? 0)),
+      directionOf(metric) * ((second.value ?? 0) - (first.value ?? 0)),
   )[0]!;
+}
+
+function bestOf(group: Group, { metrics: [metric], aggregate }: Options): Candidate {
+  if (group.length > 1 && !group.every(validates)) {
+    throw new InvalidInputError(
+      'best chooses on validation questions, never on the test set; run the sweep with a validationFraction or a validation split',
+    );
+  }
+  return bestBy(group, metric!, { aggregate, subset: 'validation' });
 }
 
 /** Among conditions that differ only in `options.best`, keeps the one that does best on validation. */

@@ -1,52 +1,102 @@
+import { isBuiltInSubset } from '../domain/results.ts';
 import { type Spec, varyingSettings } from '../domain/spec.ts';
 import type { MetricName } from '../metrics/scores.ts';
 import { InvalidInputError } from '../platform/errors.ts';
+import { counted } from '../platform/numbers.ts';
 import { chooseBest } from './best.ts';
-import { conditionsOf, selected } from './conditions.ts';
+import { conditionsOf, valueNamed } from './conditions.ts';
+import { describeDatasets } from './described-data.ts';
 import { Gains } from './gains.ts';
 import { axesOf } from './layout.ts';
 import { notesFor, warningsFor } from './notes.ts';
 import { PAPER } from './published.ts';
-import { parseOptions, type TableName, type TableQuery } from './query.ts';
+import { parseOptions, TABLE_OPTIONS, type Options, type TableName, type TableQuery } from './query.ts';
+import { withoutRepeats } from './repeats.ts';
 import type { ScoreTable } from './sections.ts';
+import { withoutIdleLimits } from './standings.ts';
 import { correctionTable } from './tables/correction.ts';
 import { customTable } from './tables/custom.ts';
 import { datasetsTable, examplesTable } from './tables/datasets.ts';
 import { fractionsTable } from './tables/fractions.ts';
+import { leaderboard } from './tables/leaderboard.ts';
 import { maskingTable } from './tables/masking.ts';
 import { subsetsTable } from './tables/subsets.ts';
 import { systemsTable } from './tables/systems.ts';
-import type { Content, Part, Table, TableSource } from './types.ts';
+import type { Compare, Content, Part, ReportExperiment, Table, TableSource } from './types.ts';
+import { tellVersionsApart, type VersionedSetting } from './versions.ts';
+
+type Build = (
+  experiments: readonly ReportExperiment[],
+  options: Options,
+  compare: Compare,
+  split: readonly VersionedSetting[],
+) => Promise<Content & { pending: number }>;
 
 interface Definition {
-  build: ScoreTable;
+  build: Build;
   metrics: MetricName[];
   options: (keyof TableQuery)[];
 }
 
-const COMMON: Definition['options'] = ['metric', 'aggregate', 'where', 'best'];
+/** For a table whose gains are tested together. */
+function ofScores(table: ScoreTable): Build {
+  return async (experiments, options, compare, split) => {
+    const seedsApart = [...options.rows, ...options.columns].includes('seed');
+    const all = conditionsOf(experiments, seedsApart);
+    const choice = options.best.length > 0 ? chooseBest(all, options, seedsApart) : null;
+    const gains = new Gains(options.subset);
+    const { conditions, layout, ...content } = table(choice?.conditions ?? all, { options, gains, split });
+    const counts = await gains.test(compare);
+    const axes = [...axesOf(layout), ...options.best];
+    return {
+      ...content,
+      parts: choice ? [...content.parts, choice.part] : content.parts,
+      warnings: [
+        ...warningsFor(conditions, counts),
+        ...(choice?.warnings ?? []),
+        ...(content.warnings ?? []),
+      ],
+      notes: [...(content.notes ?? []), ...notesFor(conditions, axes, options, counts)],
+      pending: counts.pending,
+    };
+  };
+}
+
+const COMMON: Definition['options'] = ['metric', 'aggregate', 'subset', 'where', 'best'];
 
 const SCORE_TABLES: Record<Exclude<TableName, 'datasets' | 'examples'>, Definition> = {
   systems: {
-    build: systemsTable,
+    build: ofScores(systemsTable),
     metrics: ['sentenceBleu', 'meteor'],
-    options: [...COMMON, 'subset', 'baseline'],
+    options: [...COMMON, 'baseline'],
   },
-  masking: { build: maskingTable, metrics: ['bleu', 'chrf', 'ter'], options: [...COMMON, 'subset'] },
-  fractions: { build: fractionsTable, metrics: ['bleu'], options: [...COMMON, 'subset'] },
-  correction: { build: correctionTable, metrics: ['bleu'], options: [...COMMON, 'subset'] },
-  subsets: { build: subsetsTable, metrics: ['bleu'], options: COMMON },
+  masking: { build: ofScores(maskingTable), metrics: ['bleu', 'chrf', 'ter'], options: COMMON },
+  fractions: { build: ofScores(fractionsTable), metrics: ['bleu'], options: COMMON },
+  correction: { build: ofScores(correctionTable), metrics: ['bleu'], options: COMMON },
+  subsets: { build: ofScores(subsetsTable), metrics: ['bleu'], options: COMMON },
   custom: {
-    build: customTable,
+    build: ofScores(customTable),
     metrics: ['bleu'],
-    options: [...COMMON, 'subset', 'rows', 'columns', 'baseline'],
+    options: [...COMMON, 'rows', 'columns', 'baseline'],
+  },
+  leaderboard: {
+    build: leaderboard,
+    metrics: ['bleu', 'sentenceBleu', 'meteor'],
+    options: ['metric', 'subset', 'where', 'rows'],
   },
 };
 
 /** An option that is silently ignored would let a table pass for one that it is not. */
-function refuseOthers(name: TableName, query: TableQuery, allowed: readonly string[]): void {
-  const other = SCORE_TABLES.custom.options.find((option) => query[option] && !allowed.includes(option));
+function refuseOthers(name: TableName, query: TableQuery): void {
+  const allowed = name === 'datasets' || name === 'examples' ? [] : SCORE_TABLES[name].options;
+  const given = (Object.keys(TABLE_OPTIONS) as (keyof TableQuery)[]).filter((option) => query[option]);
+  const other = given.find((option) => !allowed.includes(option));
   if (other) throw new InvalidInputError(`the ${name} table does not take ${other}`);
+  if (name === 'subsets' && query.subset && isBuiltInSubset(query.subset)) {
+    throw new InvalidInputError(
+      `the subsets table does not take subset ${query.subset}, which it shows anyway`,
+    );
+  }
 }
 
 function citesPaper({ rows }: Part): boolean {
@@ -69,51 +119,68 @@ export function tableOf(name: string, content: Content, pendingTests = 0): Table
   return figure ? { ...table, figure } : table;
 }
 
+/** A value may be named as it was submitted, or by the label that its version has in the table. */
+function selected(
+  experiments: readonly ReportExperiment[],
+  where: Options['where'],
+): readonly ReportExperiment[] {
+  if (where.size === 0) return experiments;
+  const labelled = tellVersionsApart(experiments).experiments;
+  const wanted = [...where].map(([name, texts]) => ({
+    name,
+    values: new Set(texts.map((text) => valueNamed([...experiments, ...labelled], name, text))),
+  }));
+  const kept = experiments.filter(({ spec }, at) =>
+    wanted.every(({ name, values }) => values.has(spec[name]) || values.has(labelled[at]!.spec[name])),
+  );
+  if (kept.length === 0) throw new InvalidInputError('no experiment matches all of where');
+  return kept;
+}
+
 /** The experiments that a table is made of, and the query that makes the same table of them alone. */
 export function narrow(
   name: TableName,
   experiments: TableSource['experiments'],
   query: TableQuery,
 ): { experiments: TableSource['experiments']; query: TableQuery } {
-  if (name === 'datasets' || name === 'examples') return { experiments: [], query };
+  refuseOthers(name, query);
   const { where: _, ...others } = query;
   return { experiments: selected(experiments, parseOptions(query, []).where), query: others };
 }
 
+/** The source has the oldest sweep's experiments first. */
 export async function buildTable(
   name: TableName,
   source: TableSource,
   query: TableQuery = {},
 ): Promise<Table> {
+  const told = tellVersionsApart(narrow(name, source.experiments, query).experiments);
+  if (told.experiments.length === 0)
+    return tableOf(name, { title: 'No results', parts: [], notes: ['No experiment matches.'] });
   if (name === 'datasets' || name === 'examples') {
-    refuseOthers(name, query, []);
-    return tableOf(name, (name === 'datasets' ? datasetsTable : examplesTable)(await source.datasets()));
+    const content = (name === 'datasets' ? datasetsTable : examplesTable)(
+      await describeDatasets(told.experiments, source.describe),
+    );
+    return tableOf(name, { ...content, warnings: [...told.reasons, ...(content.warnings ?? [])] });
   }
-  const definition = SCORE_TABLES[name];
-  refuseOthers(name, query, definition.options);
-  const options = parseOptions(query, definition.metrics);
-  const seedsApart = [...options.rows, ...options.columns].includes('seed');
-  const all = conditionsOf(selected(source.experiments, options.where), seedsApart);
-  if (all.length === 0) throw new InvalidInputError('no experiment of the sweep matches all of where');
-  const choice = options.best.length > 0 ? chooseBest(all, options, seedsApart) : null;
-
-  const gains = new Gains(options.subset);
-  const { conditions, layout, ...content } = definition.build(choice?.conditions ?? all, { options, gains });
-  const counts = await gains.test(source.compare);
-  const axes = [...axesOf(layout), ...options.best];
+  const { build, metrics } = SCORE_TABLES[name];
+  const { experiments, superseded } = withoutRepeats(
+    name === 'leaderboard' ? withoutIdleLimits(told.experiments) : told.experiments,
+  );
+  const {
+    pending,
+    warnings = [],
+    notes = [],
+    ...content
+  } = await build(experiments, parseOptions(query, metrics), source.compare, told.split);
+  const repeats =
+    superseded > 0
+      ? [`Left out for a newer one with the same settings and seed: ${counted(superseded, 'result')}.`]
+      : [];
   return tableOf(
     name,
-    {
-      ...content,
-      parts: choice ? [...content.parts, choice.part] : content.parts,
-      warnings: [
-        ...warningsFor(conditions, counts),
-        ...(choice?.warnings ?? []),
-        ...(content.warnings ?? []),
-      ],
-      notes: [...(content.notes ?? []), ...notesFor(conditions, axes, options, counts)],
-    },
-    counts.pending,
+    { ...content, warnings: [...told.reasons, ...warnings], notes: [...notes, ...repeats] },
+    pending,
   );
 }
 

@@ -1,19 +1,38 @@
-import type { Diagnostics, SubsetName } from '../domain/results.ts';
+import { type Diagnostics, isBuiltInSubset } from '../domain/results.ts';
 import { type MetricName, type Scores, definitionOf } from '../metrics/scores.ts';
 import { mean, median, variance } from '../metrics/summary.ts';
 import { varies, type Condition, type Specified } from './conditions.ts';
-import type { Cell, CellOf, ReportExperiment } from './types.ts';
+import type { Cell, CellOf, ReportExperiment, SubsetScores } from './types.ts';
 
 export const EMPTY: Cell = { kind: 'empty' };
 
 export interface Reading {
   aggregate: 'mean' | 'median';
-  subset: SubsetName | 'validation' | null;
+  /** A built-in subset, `column=value` or `validation`. */
+  subset: string | null;
 }
 
-export function scoresIn({ result }: ReportExperiment, subset: Reading['subset']): Scores | null {
-  if (!result || !subset) return result?.scores ?? null;
-  return subset === 'validation' ? result.validation : result.subsets[subset].scores;
+export function rowsIn(
+  { result, columnSubsets }: ReportExperiment,
+  subset: string | null,
+): SubsetScores | null {
+  if (!result || !subset) return result;
+  return isBuiltInSubset(subset)
+    ? result.subsets[subset]
+    : (columnSubsets?.[subset] ?? { rows: 0, scores: null });
+}
+
+export function scoresIn(run: ReportExperiment, subset: Reading['subset']): Scores | null {
+  return (subset === 'validation' ? run.result?.validation : rowsIn(run, subset)?.scores) ?? null;
+}
+
+export function behindCell(
+  runs: readonly ReportExperiment[],
+  metric: MetricName,
+  subset: Reading['subset'],
+): Pick<CellOf<'score'>, 'experiments' | 'values' | 'metric' | 'subset'> {
+  const values = runs.map((run) => scoresIn(run, subset)?.[metric]?.score ?? null);
+  return { experiments: runs.map((run) => run.id), values, metric, subset };
 }
 
 export function scoreCell(
@@ -36,7 +55,7 @@ export function scoreCell(
     n: values.length,
     of: runs.length,
     missing,
-    experiments: runs.map((run) => run.id),
+    ...behindCell(runs, metric, subset),
   };
 }
 
@@ -79,6 +98,8 @@ const DIAGNOSTIC_LABELS: Record<keyof Diagnostics, string> = {
   unwritableReference: 'unwritable reference',
 };
 
+export const DIAGNOSTIC_NAMES = Object.keys(DIAGNOSTIC_LABELS) as (keyof Diagnostics)[];
+
 /** The mean over seeds, in percent. NaN where no seed has one. */
 export function percentOf({ runs }: Condition, name: keyof Diagnostics): number {
   const shares = runs
@@ -92,7 +113,7 @@ export function diagnosticsOf(conditions: readonly Condition[]): {
   columns: string[];
   cells: (condition: Condition) => Cell[];
 } {
-  const names = (Object.keys(DIAGNOSTIC_LABELS) as (keyof Diagnostics)[]).filter((name) =>
+  const names = DIAGNOSTIC_NAMES.filter((name) =>
     conditions.some((condition) => !Number.isNaN(percentOf(condition, name))),
   );
   return {

@@ -1,7 +1,6 @@
 import { type SettingName, type Spec, varyingSettings } from '../domain/spec.ts';
 import { InvalidInputError } from '../platform/errors.ts';
 import { numberIn } from '../platform/numbers.ts';
-import type { Options } from './query.ts';
 import type { ReportExperiment } from './types.ts';
 
 export interface Specified {
@@ -16,7 +15,12 @@ export interface Condition extends Specified {
 export type Group<Item = Condition> = [Item, ...Item[]];
 
 export function validates({ spec, runs }: Condition): boolean {
-  return spec.validationFraction > 0 || runs.some((run) => run.hasValidationSplit);
+  return spec.validationFraction > 0 || runs.some((run) => run.origin.validation);
+}
+
+/** The model's name, without the revision that its label may hold. */
+export function modelNameOf({ runs: [run] }: Condition): string {
+  return (run!.written ?? run!.spec).model;
 }
 
 export function keyOf({ spec }: Specified, names: readonly SettingName[]): string {
@@ -75,16 +79,4 @@ export function valueNamed(items: readonly Specified[], name: SettingName, text:
   throw new InvalidInputError(
     `no experiment has ${name} ${JSON.stringify(text)}; there are ${listed(values)}`,
   );
-}
-
-export function selected(
-  experiments: readonly ReportExperiment[],
-  where: Options['where'],
-): readonly ReportExperiment[] {
-  let kept = experiments;
-  for (const [name, texts] of where) {
-    const values = new Set(texts.map((text) => valueNamed(experiments, name, text)));
-    kept = kept.filter(({ spec }) => values.has(spec[name]));
-  }
-  return kept;
 }

@@ -34,19 +34,36 @@ export function separating(conditions: readonly Condition[], shown: readonly Set
   return needed;
 }
 
+/**
+ * The settings that must be shown besides `shown`, so that no scores on two benchmarks stand side by side. Cells of
+ * different sweeps may differ in one although no two of them would fall into one cell.
+ */
+export function benchmarksApart(
+  conditions: readonly Condition[],
+  shown: readonly SettingName[],
+): SettingName[] {
+  const apart = shown.filter((name) => BENCHMARK.includes(name));
+  const needed: SettingName[] = [];
+  for (const name of CANDIDATES.filter((one) => BENCHMARK.includes(one) && varies(conditions, one))) {
+    if (groupBy(conditions, [...apart, ...needed]).some((group) => varies(group, name))) needed.push(name);
+  }
+  return needed;
+}
+
 export function layOut(conditions: readonly Condition[], wanted: Layout): Layout {
   const crossed = conditions.some(({ spec }) => spec.testDataset !== spec.dataset);
-  const parts: SettingName[] = crossed ? [...wanted.parts, 'testDataset'] : wanted.parts;
+  const first: SettingName[] = crossed ? [...wanted.parts, 'testDataset'] : wanted.parts;
+  const parts = [...first, ...benchmarksApart(conditions, axesOf({ ...wanted, parts: first }))];
   const further = separating(conditions, axesOf({ ...wanted, parts }));
-  return {
-    parts: [...parts, ...further.filter((name) => BENCHMARK.includes(name))],
-    rows: [...wanted.rows, ...without(further, ...BENCHMARK)],
-    columns: wanted.columns,
-  };
+  return { parts, rows: [...wanted.rows, ...further], columns: wanted.columns };
+}
+
+export function labelOfValue(name: string, value: unknown): string {
+  return String(value ?? (name === 'testLimit' ? 'all' : 'none'));
 }
 
 export function labelsOf({ spec }: Specified, names: readonly SettingName[]): string[] {
-  return names.map((name) => String(spec[name] ?? (name === 'testLimit' ? 'all' : 'none')));
+  return names.map((name) => labelOfValue(name, spec[name]));
 }
 
 /** Such as `vquanda, protocol standard`. */

@@ -1,4 +1,5 @@
-import { SETTING_NAMES, type SettingName, type Spec, defaultOf } from '../domain/spec.ts';
+import { isBuiltInSubset } from '../domain/results.ts';
+import { SETTING_NAMES, type SettingName, type Spec, defaultOf, isMoot } from '../domain/spec.ts';
 import { aboutUpload } from '../domain/upload.ts';
 import { counted, whole } from '../platform/numbers.ts';
 import { metricLabel, percentOf, scoresIn, directionOf } from './cells.ts';
@@ -7,7 +8,7 @@ import type { GainCounts } from './gains.ts';
 import { describe, labelsOf } from './layout.ts';
 import type { Options } from './query.ts';
 
-const SUBSET_WORDS = {
+const SUBSET_WORDS: Record<string, string> = {
   seenAnswers: 'whose answer occurs in training',
   unseenAnswers: 'whose answer does not occur in training',
   unleaked: 'whose question does not occur in training',
@@ -42,20 +43,32 @@ function dependence(
   return `${name} goes with ${cause}: ${listed(cases)}.`;
 }
 
-/** States the settings that no row, column or title shows. */
+/** States the settings that no row, column or title shows. Where nothing is trained, there is no recipe to state. */
 function settingNotes(conditions: readonly Condition[], axes: readonly SettingName[]): string[] {
-  const hidden = without(SETTING_NAMES, 'seed', ...axes).filter((name) =>
-    conditions.some(({ spec }) => !isImplied(name, spec)),
-  );
-  const varying = hidden.filter((name) => varies(conditions, name));
-  const constant = without(hidden, ...varying);
+  const hidden = without(SETTING_NAMES, 'seed', ...axes)
+    .map((name) => ({ name, having: conditions.filter(({ spec }) => !isMoot(name, spec)) }))
+    .filter(({ name, having }) => having.some(({ spec }) => !isImplied(name, spec)));
+  const constant = hidden.filter(({ name, having }) => !varies(having, name));
+  const stated = (lead: string, settings: typeof hidden): string[] =>
+    settings.length === 0
+      ? []
+      : [`${lead}: ${settings.map(({ name, having }) => describe(having[0]!, [name])).join(', ')}.`];
   return [
-    ...(constant.length > 0 ? [`Throughout: ${describe(conditions[0]!, constant)}.`] : []),
-    ...varying.map((name) => dependence(conditions, name, axes)),
+    ...stated(
+      'Throughout',
+      constant.filter(({ having }) => having.length === conditions.length),
+    ),
+    ...stated(
+      'Where a model is trained',
+      constant.filter(({ having }) => having.length < conditions.length),
+    ),
+    ...hidden
+      .filter((one) => !constant.includes(one))
+      .map(({ name, having }) => dependence(having, name, axes)),
   ];
 }
 
-function signatureNotes(conditions: readonly Condition[], { metrics, subset }: Options): string[] {
+export function signatureNotes(conditions: readonly Condition[], { metrics, subset }: Options): string[] {
   return metrics.flatMap((metric) => {
     const signed = new Map<string, Condition>();
     for (const condition of conditions) {
@@ -64,6 +77,18 @@ function signatureNotes(conditions: readonly Condition[], { metrics, subset }: O
     }
     return [...signed].map(([signature, condition]) => `${metricLabel(metric, [condition])}: ${signature}`);
   });
+}
+
+/** As in the table of subsets, which shows each value of the column. */
+function isWholeColumn(conditions: readonly Condition[], subset: string): boolean {
+  return (
+    !isBuiltInSubset(subset) &&
+    !conditions.some(({ runs }) => runs.some((run) => run.columnSubsets?.[subset]))
+  );
+}
+
+export function subsetNote(subset: string): string {
+  return `Scores cover only the test rows ${SUBSET_WORDS[subset] ?? `with ${subset}`}; diagnostics cover all rows.`;
 }
 
 export function notesFor(
@@ -78,16 +103,20 @@ export function notesFor(
     .map((metric) => ` A lower ${metricLabel(metric, conditions)} is better.`);
   return [
     `A score is the ${aggregate} ± sd over n seeds.${lower.join('')}`,
-    subset && `Scores cover only the test rows ${SUBSET_WORDS[subset]}; diagnostics cover all rows.`,
+    subset && !isWholeColumn(conditions, subset) && subsetNote(subset),
     gains.all > 0 &&
-      'A gain is a difference of means, with the 95% interval and the p-value of a paired test' +
+      'A gain is a difference of means, with the 95% interval and the p-value of ' +
+        (gains.otherSeeds.length > 0 ? 'a test on the same sentences' : 'a paired test') +
         (gains.all > 1
           ? `, corrected for the table's ${counted(gains.all, 'gain')} (Bonferroni, Holm).`
           : '.'),
     gains.borderline > 0 &&
       "An interval can span 0 beside p<0.05, because Bonferroni's correction is stricter than Holm's.",
     ...settingNotes(conditions, axes),
-    ...signatureNotes(conditions, options),
+    ...signatureNotes(
+      conditions,
+      subset && isWholeColumn(conditions, subset) ? { ...options, subset: null } : options,
+    ),
   ].filter((note) => typeof note === 'string');
 }
 
@@ -133,10 +162,11 @@ function leakWarnings(conditions: readonly Condition[]): string[] {
     const most = results.reduce((count, result) => Math.max(count, result.leakedQuestions), 0);
     if (most === 0) return [];
     const { dataset, testDataset } = group[0].spec;
-    const bound = results.some((result) => result.leakedQuestions < most) ? 'Up to ' : '';
+    const least = results.reduce((count, result) => Math.min(count, result.leakedQuestions), most);
     return [
-      `${bound}${whole(most)} of ${counted(results[0]!.rows, 'test question')} of ${testDataset} ` +
-        `also occur in the training data of ${dataset}; the subset "unleaked" leaves them out.`,
+      `${least < most ? `${whole(least)} to ` : ''}${whole(most)} of ${counted(results[0]!.rows, 'test question')} ` +
+        `of ${testDataset} also occur in the rows of ${dataset} that were trained on` +
+        `${least < most ? ', which differ between runs' : ''}; the subset "unleaked" leaves them out.`,
     ];
   });
 }
@@ -149,9 +179,14 @@ function truncationWarning(conditions: readonly Condition[]): string | false {
   );
 }
 
-export function warningsFor(conditions: readonly Condition[], gains: GainCounts): string[] {
+/** `candidates` are all that could have been shown. */
+export function warningsFor(
+  conditions: readonly Condition[],
+  gains: GainCounts,
+  candidates = conditions,
+): string[] {
   return [
-    unfinishedWarning(conditions),
+    unfinishedWarning(candidates),
     importWarning(conditions),
     ...predictionWarnings(conditions),
     ...sampleWarnings([...valuesOf(conditions, 'dataset'), ...valuesOf(conditions, 'testDataset')]),
@@ -159,6 +194,12 @@ export function warningsFor(conditions: readonly Condition[], gains: GainCounts)
     truncationWarning(conditions),
     gains.oneSeed > 0 &&
       `With one seed on a side, the test of ${counted(gains.oneSeed, 'gain')} leaves out that side's luck in training.`,
+    gains.otherSeeds.length > 0 &&
+      `The seeds differ between the sides of ${counted(gains.otherSeeds.length, 'gain')} ` +
+        `(${listed([...new Set(gains.otherSeeds)], '; ', 3)}), so each side's seeds count as a sample of its own.`,
+    gains.confounded.length > 0 &&
+      `The sides of ${counted(gains.confounded.length, 'gain')} differ in more than one setting ` +
+        `(${listed([...new Set(gains.confounded)], '; ', 3)}), so any of them may be the cause.`,
     gains.untestable > 0 &&
       `No test is possible for ${counted(gains.untestable, 'gain')}: the runs differ in their test rows, ` +
         'their chrF order or their finished seeds, or have under two rows.',

@@ -3,6 +3,10 @@ import type { MetricName } from '../metrics/scores.ts';
 export const PAPER =
   'Montella et al. 2022, "Transfer Learning and Masked Generation for Answer Verbalization"';
 
+export const PUBLISHED_CAVEAT =
+  'Published figures are no like-for-like comparison: the paper caps outputs at 20 tokens and scores brackets ' +
+  '(protocol "published"), and its baselines appear to be scored with the answer masked, on part of the test set.';
+
 const DATASETS = ['vquanda', 'paraqa', 'vanilla'];
 
 /** The paper's Table 3, with a figure for each of the datasets above. T5 and BART mask the answer. */

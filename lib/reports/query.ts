@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { SUBSET_NAMES, type SubsetName } from '../domain/results.ts';
+import { SUBSET_NAMES } from '../domain/results.ts';
 import { likelyMeaningOf } from '../domain/setting-names.ts';
 import { SETTING_NAMES, type SettingName, namesWhere } from '../domain/spec.ts';
 import { METRIC_NAMES, type MetricName } from '../metrics/scores.ts';
@@ -16,6 +16,7 @@ export const TABLE_NAMES = [
   'correction',
   'subsets',
   'custom',
+  'leaderboard',
 ] as const;
 
 export type TableName = (typeof TABLE_NAMES)[number];
@@ -23,10 +24,10 @@ export type TableName = (typeof TABLE_NAMES)[number];
 export const TABLE_OPTIONS = {
   metric: `Metrics to show, separated by commas: ${METRIC_NAMES.join(', ')}`,
   aggregate: 'How a cell sums up its seeds: mean (the default) or median',
-  subset: `Score only some test rows: ${SUBSET_NAMES.join(', ')}`,
+  subset: `Score only some test rows: ${SUBSET_NAMES.join(', ')}, or COLUMN=VALUE. For subsets: a COLUMN`,
   where: 'Keep only some experiments, as in trainFraction=1,protocol=standard',
   best: 'Settings to choose on the validation set by the first metric, as in learningRate,epochs',
-  rows: 'For custom: the settings that name a row',
+  rows: 'For custom: the settings that name a row. For leaderboard: those that make a system, besides the model',
   columns: 'For custom: the settings that name a column',
   baseline: 'What gains are over: a model for systems, a value of the first column setting for custom',
 } as const;
@@ -38,7 +39,7 @@ const text = (name: keyof typeof TABLE_OPTIONS): z.ZodOptional<z.ZodString> =>
 export const tableQuerySchema = z.strictObject({
   metric: text('metric'),
   aggregate: z.enum(['mean', 'median']).optional().describe(TABLE_OPTIONS.aggregate),
-  subset: z.enum(SUBSET_NAMES).optional().describe(TABLE_OPTIONS.subset),
+  subset: text('subset'),
   where: text('where'),
   best: text('best'),
   rows: text('rows'),
@@ -51,7 +52,7 @@ export type TableQuery = z.infer<typeof tableQuerySchema>;
 export interface Options {
   metrics: MetricName[];
   aggregate: 'mean' | 'median';
-  subset: SubsetName | null;
+  subset: string | null;
   /** Any of a setting's values will do. */
   where: Map<SettingName, string[]>;
   best: SettingName[];

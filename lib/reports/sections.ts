@@ -10,6 +10,8 @@ import type { Content, Part } from './types.ts';
 export interface Context {
   options: Options;
   gains: Gains;
+  /** The settings whose labels tell versions apart, which a table must therefore show. */
+  split: readonly SettingName[];
 }
 
 /** A table of scores, with the conditions that it shows and the settings that it names them by. */

@@ -1,10 +1,35 @@
 import { z } from 'zod';
 import type { MaskingExample } from '../datasets/example.ts';
-import type { DatasetStatistics } from '../domain/dataset.ts';
+import type { DatasetStatistics, DatasetVersion } from '../domain/dataset.ts';
 import type { EvaluationResult, SubsetName, ScoredPrediction } from '../domain/results.ts';
 import type { Spec } from '../domain/spec.ts';
 import type { Status } from '../domain/status.ts';
+import type { Scores } from '../metrics/scores.ts';
 import type { Comparison } from '../metrics/significance.ts';
+
+export type HashedVersion = DatasetVersion & { hash: string };
+
+/** What the names in a spec stood for when it was planned. */
+export interface Origin {
+  /** Only its training split is the experiment's own, and of `test` only the test split. */
+  train: HashedVersion;
+  test: HashedVersion;
+  /** The hash of the dataset's own validation split, where that is scored. */
+  validation: string | null;
+  modelRevision: string | null;
+  engineVersion: number;
+}
+
+/** Test rows, by their `index`. */
+export interface ChosenRows {
+  indexes: number[];
+  digest: string;
+}
+
+export interface SubsetScores {
+  rows: number;
+  scores: Scores | null;
+}
 
 export interface ReportExperiment {
   id: string;
@@ -15,8 +40,11 @@ export interface ReportExperiment {
   result: EvaluationResult | null;
   /** The result came in an archive. */
   imported: boolean;
-  /** It is validated on its dataset's own split. */
-  hasValidationSplit?: boolean;
+  origin: Origin;
+  /** The spec as it was submitted, where `spec` has labels in place of names. */
+  written?: Spec;
+  /** By `column=value`, those that the table was asked for. */
+  columnSubsets?: Record<string, SubsetScores & ChosenRows>;
 }
 
 export interface ComparedRun {
@@ -29,7 +57,8 @@ export interface ComparedRun {
 export interface ComparisonRequest {
   /** Equal keys have equal outcomes, for good. */
   key: string;
-  subset: SubsetName | null;
+  subset: SubsetName | ChosenRows | null;
+  /** Without any, the outcome is the system's own score with its interval. */
   baseline: ComparedRun[];
   system: ComparedRun[];
 }
@@ -47,15 +76,26 @@ export interface TableSource {
   experiments: readonly ReportExperiment[];
   compare: Compare;
   /** Called only by the tables about data, because it may have to download it. */
-  datasets: () => Promise<DescribedDataset[]>;
+  describe: (version: DatasetVersion) => Promise<DescribedDataset>;
 }
 
-export type ComparedPrediction = Pick<ScoredPrediction, 'flags' | 'statistics'>;
+export type ComparedPrediction = Pick<ScoredPrediction, 'index' | 'flags' | 'statistics'>;
 
 /** By evaluation key: the predictions in test order, or their JSON text. */
 export type ComparedPredictions = Record<string, readonly ComparedPrediction[] | string>;
 
 const range = z.tuple([z.number(), z.number()]);
+
+/** What a page needs to show the figures behind a cell. */
+const behind = {
+  experiments: z.array(z.string()),
+  values: z
+    .array(z.number().nullable())
+    .optional()
+    .describe("Each experiment's own score in this metric and subset"),
+  metric: z.string().optional(),
+  subset: z.string().nullable().optional().describe('Null for the whole test set'),
+};
 
 export const gainSchema = z.object({
   kind: z.literal('gain'),
@@ -67,10 +107,11 @@ export const gainSchema = z.object({
       p: z.number().describe('Corrected for the number of gains in the table (Holm)'),
       uncorrectedP: z.number(),
       coversSeeds: z.boolean().describe('False where a side has one seed'),
+      pairsSeeds: z.boolean().optional().describe('False where the sides have different seeds'),
     })
     .nullable()
     .describe('Null while the test is pending, and where the sides cannot be paired'),
-  experiments: z.array(z.string()),
+  ...behind,
 });
 
 const cellSchema = z.discriminatedUnion('kind', [
@@ -92,7 +133,8 @@ const cellSchema = z.discriminatedUnion('kind', [
     n: z.int().describe('Seeds that have a score'),
     of: z.int().describe('Seeds asked for'),
     missing: z.record(z.string(), z.int()).describe('The other seeds, counted by the reason'),
-    experiments: z.array(z.string()),
+    interval: range.optional().describe('95%, over sentences and seeds. Only a leaderboard has it'),
+    ...behind,
   }),
   gainSchema,
 ]);

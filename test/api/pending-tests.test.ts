@@ -3,7 +3,8 @@ import { storedComparisons } from '../../apps/api/actions/comparisons.ts';
 import { callOnThread, offload } from '../../apps/api/threads/offload.ts';
 import { pause } from '../../lib/platform/timing.ts';
 import { buildTable } from '../../lib/reports/build.ts';
-import { findComparisons, loadReportExperiments } from '../../lib/store/queries/reports.ts';
+import { findComparisons } from '../../lib/store/queries/reports.ts';
+import { select } from '../../lib/store/queries/selection.ts';
 import { until } from '../support/until.ts';
 import { openSite, refusal, type Site } from './server.ts';
 
@@ -118,7 +119,7 @@ test('a table of many experiments is made on a thread, with the same tests and r
   });
   const { store } = site.lab;
   const source: any = {
-    experiments: await loadReportExperiments(store, id),
+    experiments: (await (await select(store, { sweep: id })).entries()).map(({ experiment }) => experiment),
     compare: storedComparisons({ store, closing: new AbortController().signal } as any),
   };
   const steps = () => vi.mocked(callOnThread).mock.calls.filter(([module]) => module === 'tables').length;

@@ -5,7 +5,7 @@ import { seededRandom } from '../../lib/platform/random.ts';
 import { buildTable } from '../../lib/reports/build.ts';
 import { computeComparison } from '../../lib/reports/comparison.ts';
 import type { TableName, TableQuery } from '../../lib/reports/query.ts';
-import type { Compare, ReportExperiment, Table } from '../../lib/reports/types.ts';
+import type { Compare, Origin, ReportExperiment, Table } from '../../lib/reports/types.ts';
 
 type Grid = { [Name in keyof Spec]?: Spec[Name][] };
 
@@ -28,6 +28,25 @@ export function scoresAt(score: number): Scores {
   return Object.fromEntries(METRIC_NAMES.map((name) => [name, { score, signature: `of:${name}` }])) as Scores;
 }
 
+/** As if each name had only ever stood for one thing. */
+export function originOf({ dataset, testDataset }: Spec): Origin {
+  const versionOf = (name: string) =>
+    ({
+      name,
+      origin: 'builtin',
+      train: `${name}/train`,
+      test: `${name}/test`,
+      hash: '000000000000',
+    }) as const;
+  return {
+    train: versionOf(dataset),
+    test: versionOf(testDataset),
+    validation: null,
+    modelRevision: 'main',
+    engineVersion: 1,
+  };
+}
+
 /** An experiment with this score in every metric, or with this status and no result. */
 export function experimentOf(
   spec: Spec,
@@ -35,7 +54,8 @@ export function experimentOf(
   changes: Partial<EvaluationResult> = {},
 ): ReportExperiment {
   const id = Object.values(spec).join('/').replaceAll(' ', '_');
-  if (typeof outcome !== 'number') return { id, status: outcome, spec, evaluationKey: id, result: null };
+  if (typeof outcome !== 'number')
+    return { id, status: outcome, spec, evaluationKey: id, result: null, origin: originOf(spec) };
   const scores = scoresAt(outcome);
   const result = {
     rows: 100,
@@ -56,7 +76,7 @@ export function experimentOf(
     validation: null,
     ...changes,
   };
-  return { id, status: 'succeeded', spec, evaluationKey: id, result };
+  return { id, status: 'succeeded', spec, evaluationKey: id, result, origin: originOf(spec) };
 }
 
 export function sweepOf(grid: Grid, outcomeOf: (spec: Spec) => number | ReportExperiment['status']) {
@@ -73,7 +93,7 @@ export function tableFor(
 ) {
   return buildTable(
     name,
-    { experiments, compare, datasets: () => Promise.reject(new Error('not needed')) },
+    { experiments, compare, describe: () => Promise.reject(new Error('not needed')) },
     query,
   );
 }
@@ -100,6 +120,7 @@ export function scoredSweep(grid: Grid, accuracyOf: (spec: Spec) => number, rows
     };
     const experiment = experimentOf(spec, 0, { rows, scores, subsets, leakedQuestions: 3 });
     predictions[experiment.evaluationKey] = statistics.map((one, row) => ({
+      index: row,
       statistics: one,
       flags: { answerSeenInTraining: row % 2 === 0, questionSeenInTraining: row < 3 },
     }));

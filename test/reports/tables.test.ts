@@ -143,7 +143,7 @@ describe('the masking table', () => {
     expect(table.warnings).toEqual([
       expect.stringContaining('model-written'),
       expect.stringContaining(
-        'Up to 79 of 100 test questions of paraqa also occur in the training data of sample',
+        '78 to 79 of 100 test questions of paraqa also occur in the rows of sample that were trained on',
       ),
       expect.stringContaining('42.0%'),
     ]);
@@ -352,9 +352,9 @@ describe('the tables about data', () => {
     examples: maskingExamples(train),
   };
   const source = {
-    experiments: [],
+    experiments: sweepOf({ dataset: ['mine'] }, () => 'queued'),
     compare: () => Promise.resolve([]),
-    datasets: () => Promise.resolve([described]),
+    describe: () => Promise.resolve(described),
   };
 
   it('count rows, words and awkward rows', async () => {

@@ -1,20 +1,20 @@
+import { builtinVersion } from '../../../lib/datasets/builtin.ts';
+import { isBuiltInSubset } from '../../../lib/domain/results.ts';
 import { memo } from '../../../lib/platform/memo.ts';
 import { mapPaced } from '../../../lib/platform/paced.ts';
+import type { ResultFilter } from '../../../lib/protocol/results.ts';
 import type { TableList } from '../../../lib/protocol/tables.ts';
 import { narrow, tablesFor } from '../../../lib/reports/build.ts';
-import type { TableName, TableQuery } from '../../../lib/reports/query.ts';
-import type { TableFormat } from '../../../lib/reports/render.ts';
+import type { TableName } from '../../../lib/reports/query.ts';
 import type { ComparisonRequest, ReportExperiment, TableSource } from '../../../lib/reports/types.ts';
 import type { Store } from '../../../lib/store/database/store.ts';
-import {
-  loadReportExperiments,
-  loadSweepDatasets,
-  sweepRevision,
-} from '../../../lib/store/queries/reports.ts';
-import { findSweep } from '../../../lib/store/queries/sweeps.ts';
+import { testColumnsRevision } from '../../../lib/store/queries/dataset-columns.ts';
+import { findDataset } from '../../../lib/store/queries/datasets.ts';
+import { select, type Selection } from '../../../lib/store/queries/selection.ts';
 import type { Context } from '../http/route.ts';
 import { callOnThread } from '../threads/offload.ts';
 import { drawTable, type DrawnTable, type TableOrder } from '../threads/tables.ts';
+import { listColumnSubsets, withColumnSubsets } from './column-subsets.ts';
 import { storedComparisons } from './comparisons.ts';
 import { describeVersion } from './datasets.ts';
 
@@ -24,52 +24,69 @@ const INCOMPLETE_FOR_MS = 2000;
 /** A table of more experiments can take seconds. One of fewer takes less time than starting a thread. */
 const MOST_ON_EVENT_LOOP = 100;
 
-const results = memo<ReportExperiment[]>(8);
+/** A leaderboard draws a row for each system, so only choosing among the experiments takes time. */
+const MOST_RANKED_ON_EVENT_LOOP = 20_000;
+
 const rendered = memo<{ body: Buffer; pending: boolean }>(200, ({ pending }) =>
   pending ? INCOMPLETE_FOR_MS : undefined,
 );
+const lists = memo<TableList>(50);
 
-async function currentRevision(store: Store, sweepId: string): Promise<string> {
-  const [, revision] = await Promise.all([findSweep(store, sweepId), sweepRevision(store, sweepId)]);
-  return revision;
+async function experimentsOf(selection: Selection): Promise<ReportExperiment[]> {
+  return (await selection.entries()).map(({ experiment }) => experiment);
 }
 
-function resultsOf(store: Store, sweepId: string, revision: string): Promise<ReportExperiment[]> {
-  return results([sweepId, revision], () => loadReportExperiments(store, sweepId));
+export async function listTables(store: Store, filter: ResultFilter): Promise<TableList> {
+  const [selection, revision] = await Promise.all([select(store, filter), testColumnsRevision(store)]);
+  return lists([selection.key, revision], async () => {
+    const experiments = await experimentsOf(selection);
+    return {
+      items: tablesFor(experiments.map(({ spec }) => spec)).map((name) => ({ name })),
+      nextCursor: null,
+      columns: await listColumnSubsets(store, experiments, revision),
+    };
+  });
 }
 
-export async function listTables(store: Store, sweepId: string): Promise<TableList> {
-  const experiments = await resultsOf(store, sweepId, await currentRevision(store, sweepId));
-  return {
-    items: tablesFor(experiments.map(({ spec }) => spec)).map((name) => ({ name })),
-    nextCursor: null,
-  };
+/** A misspelt name must not pass for a test set without results. An import may bring results without their dataset's name. */
+export async function checkTestSet(store: Store, name: string): Promise<void> {
+  if (builtinVersion(name)) return;
+  const tested = await (await select(store, { testDataset: name })).entries();
+  if (tested.length === 0) await findDataset(store, name);
 }
 
 async function drawOnThread(order: TableOrder, source: TableSource): Promise<DrawnTable> {
   const table = { order, experiments: await mapPaced(source.experiments, (one) => JSON.stringify(one)) };
-  const tests = await source.compare(await callOnThread<ComparisonRequest[]>('tables', 'listTests', table));
+  const requests = await callOnThread<ComparisonRequest[]>('tables', 'listTests', table);
+  const outcomes = await source.compare(requests);
+  const tests = new Map(requests.map(({ key }, at) => [key, outcomes[at]]));
   return callOnThread('tables', 'drawTested', { ...table, tests });
 }
 
-export async function getTable(
-  context: Context,
-  { id, name }: { id: string; name: TableName },
-  format: TableFormat,
-  query: TableQuery,
-): Promise<Buffer> {
+function needsThread(name: TableName, { length }: readonly ReportExperiment[]): boolean {
+  if (name === 'datasets' || name === 'examples') return false;
+  return length > (name === 'leaderboard' ? MOST_RANKED_ON_EVENT_LOOP : MOST_ON_EVENT_LOOP);
+}
+
+export async function getTable(context: Context, filter: ResultFilter, order: TableOrder): Promise<Buffer> {
   const { store } = context;
-  const revision = await currentRevision(store, id);
-  const { body } = await rendered([id, revision, name, format, query], async () => {
-    const narrowed = narrow(name, await resultsOf(store, id, revision), query);
-    const source = {
-      experiments: narrowed.experiments,
+  const { name, format } = order;
+  const selection = await select(store, filter);
+  const { subset } = order.query;
+  const byColumn =
+    subset && !isBuiltInSubset(subset)
+      ? { asked: subset, takesColumn: name === 'subsets', revision: await testColumnsRevision(store) }
+      : null;
+  const { body } = await rendered([selection.key, order, byColumn], async () => {
+    const { experiments, query } = narrow(name, await experimentsOf(selection), order.query);
+    const source: TableSource = {
+      experiments: byColumn ? await withColumnSubsets(store, experiments, byColumn) : experiments,
       compare: storedComparisons(context),
-      datasets: async () =>
-        Promise.all((await loadSweepDatasets(store, id)).map((data) => describeVersion(store, data))),
+      describe: (data) => describeVersion(store, data),
     };
-    const draw = source.experiments.length > MOST_ON_EVENT_LOOP ? drawOnThread : drawTable;
-    const { body: text, pending } = await draw({ name, format, query: narrowed.query }, source);
+    // The rows of a subset would be copied to a thread once for each experiment.
+    const draw = !byColumn && needsThread(name, experiments) ? drawOnThread : drawTable;
+    const { body: text, pending } = await draw({ name, format, query }, source);
     return { body: Buffer.from(text), pending };
   });
   return body;

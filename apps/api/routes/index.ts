@@ -6,10 +6,12 @@ import { text } from '../http/replies.ts';
 import { route, type Context, type Route } from '../http/route.ts';
 import { archiveRoutes } from './archives.ts';
 import { datasetRoutes } from './datasets.ts';
+import { evidenceRoutes } from './evidence.ts';
 import { experimentRoutes } from './experiments.ts';
 import { modelRoutes } from './models.ts';
 import { operationRoutes } from './operations.ts';
 import { predictionRoutes } from './predictions.ts';
+import { resultRoutes } from './results.ts';
 import { scoreRoutes } from './scores.ts';
 import { sweepRoutes } from './sweeps.ts';
 import { tableRoutes } from './tables.ts';
@@ -24,9 +26,11 @@ function openApi({ settings: { requireTokens } }: Context): Promise<OpenApi> {
 export const routes: Route[] = [
   ...sweepRoutes,
   ...tableRoutes,
+  ...resultRoutes,
   ...experimentRoutes,
   ...predictionRoutes,
   ...modelRoutes,
+  ...evidenceRoutes,
   ...uploadRoutes,
   ...archiveRoutes,
   ...datasetRoutes,

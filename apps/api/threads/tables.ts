@@ -1,7 +1,9 @@
 import { buildTable } from '../../../lib/reports/build.ts';
+import { scoreSubsets } from '../../../lib/reports/column-subsets.ts';
 import type { TableName, TableQuery } from '../../../lib/reports/query.ts';
 import { renderTable, type TableFormat } from '../../../lib/reports/render.ts';
 import type {
+  ChosenRows,
   Compare,
   ComparisonRequest,
   ReportExperiment,
@@ -35,14 +37,15 @@ export interface LargeTable {
 }
 
 export interface TestedTable extends LargeTable {
-  tests: Awaited<ReturnType<Compare>>;
+  /** By the key of their request. */
+  tests: Map<string, Awaited<ReturnType<Compare>>[number]>;
 }
 
 function sourceOf({ experiments }: LargeTable, compare: Compare): TableSource {
   return {
     experiments: experiments.map((json) => JSON.parse(json) as ReportExperiment),
     compare,
-    datasets: () => Promise.reject(new Error('a table of scores describes no dataset')),
+    describe: () => Promise.reject(new Error('a table of scores describes no dataset')),
   };
 }
 
@@ -50,13 +53,26 @@ function sourceOf({ experiments }: LargeTable, compare: Compare): TableSource {
 export function listTests(table: LargeTable): Promise<Outcome> {
   return outcomeOf(async () => {
     let wanted: readonly ComparisonRequest[] = [];
-    const note: Compare = async (requests) => (wanted = requests).map(() => 'pending');
+    const note: Compare = async (requests) => {
+      wanted = wanted.concat(requests);
+      return requests.map(() => 'pending');
+    };
     await buildTable(table.order.name, sourceOf(table, note), table.order.query);
     return wanted;
   });
 }
 
 export function drawTested(table: TestedTable): Promise<Outcome> {
-  const source = sourceOf(table, async () => table.tests);
+  const source = sourceOf(table, async (requests) => requests.map(({ key }) => table.tests.get(key) ?? null));
   return outcomeOf(() => drawTable(table.order, source));
+}
+
+export function scoreColumn({
+  predictions,
+  subsets,
+}: {
+  predictions: string;
+  subsets: ChosenRows[];
+}): Promise<Outcome> {
+  return outcomeOf(() => scoreSubsets(JSON.parse(predictions), subsets));
 }

@@ -17,7 +17,7 @@ const FIELDS = [
   'experiments',
 ] as const;
 
-type Value = string | number | null | undefined;
+type Value = string | number | boolean | null | undefined;
 
 type Fields = Partial<Record<(typeof FIELDS)[number], Value>>;
 
@@ -33,7 +33,13 @@ function fieldsOf(cell: Exclude<Cell, { kind: 'empty' }>): Fields {
         experiments: cell.experiments?.join(' '),
       };
     case 'score':
-      return { ...cell, text: missingSeeds(cell), experiments: cell.experiments.join(' ') };
+      return {
+        ...cell,
+        low: cell.interval?.[0],
+        high: cell.interval?.[1],
+        text: missingSeeds(cell),
+        experiments: cell.experiments.join(' '),
+      };
     case 'gain':
       return {
         kind: cell.kind,
@@ -54,6 +60,10 @@ function escape(value: Value): string {
   // A spreadsheet runs text that starts like a formula, unless an apostrophe comes first.
   const text = /^(?:[\t\r]|\s*[=+\-@＝＋－＠])/.test(value) ? `'${value}` : value;
   return /[",;\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+}
+
+export function csvLine(values: readonly Value[]): string {
+  return `${values.map(escape).join()}\r\n`;
 }
 
 /** One record for each cell, at full precision, so that all parts share one header. */

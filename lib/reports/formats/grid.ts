@@ -42,11 +42,12 @@ export function missingSeeds({ missing, of }: CellOf<'score'>): string {
 }
 
 function writeScore(cell: CellOf<'score'>): Written {
-  const { value, sd, n, of } = cell;
+  const { value, sd, n, of, interval } = cell;
   if (value === null) return { value: missingSeeds(cell), detail: `(n=0 of ${of})` };
+  const range = interval ? `[${interval.map((end) => end.toFixed(2)).join(', ')}] ` : '';
   return {
     value: sd === null ? value.toFixed(2) : `${value.toFixed(2)} ± ${sd.toFixed(2)}`,
-    detail: n === of ? `(n=${n})` : `(n=${n} of ${of}; ${missingSeeds(cell)})`,
+    detail: range + (n === of ? `(n=${n})` : `(n=${n} of ${of}; ${missingSeeds(cell)})`),
   };
 }
 

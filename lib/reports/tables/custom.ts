@@ -2,7 +2,7 @@ import type { SettingName } from '../../domain/spec.ts';
 import { InvalidInputError } from '../../platform/errors.ts';
 import { EMPTY, metricLabel, scoreCell } from '../cells.ts';
 import { groupBy, keyOf, valueNamed, without, type Condition } from '../conditions.ts';
-import { describe, separating, type Layout } from '../layout.ts';
+import { benchmarksApart, describe, separating, type Layout } from '../layout.ts';
 import { diagnosticsPart, sectionsOf, type Context, type ScoreTable, type Section } from '../sections.ts';
 import type { Part } from '../types.ts';
 
@@ -62,7 +62,9 @@ export const customTable: ScoreTable = (conditions, context) => {
   const { options } = context;
   const { columns, metrics, baseline } = options;
   const asked: SettingName[] = options.rows.length > 0 ? options.rows : without(['model'], ...columns);
-  const added = separating(conditions, [...asked, ...columns]);
+  const versions = without(context.split, ...asked, ...columns).filter((name) => name === 'model');
+  const apart = [...versions, ...benchmarksApart(conditions, [...asked, ...columns])];
+  const added = [...apart, ...separating(conditions, [...asked, ...columns, ...apart])];
   const layout = { parts: [], rows: [...asked, ...added], columns };
   checkSize(conditions, layout, metrics.length);
   const section = sectionsOf(conditions, layout)[0]!;

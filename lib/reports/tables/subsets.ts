@@ -1,14 +1,12 @@
-import { SUBSET_NAMES, type SubsetName } from '../../domain/results.ts';
+import { SUBSET_NAMES } from '../../domain/results.ts';
 import { mean } from '../../metrics/summary.ts';
-import { EMPTY, idsOf, metricLabel, numberCell, scoreCell, type Reading } from '../cells.ts';
+import { EMPTY, idsOf, metricLabel, numberCell, rowsIn, scoreCell } from '../cells.ts';
 import { validates, type Condition } from '../conditions.ts';
 import { layOut, titled } from '../layout.ts';
 import { diagnosticsPart, sectionsOf, type ScoreTable, type Section } from '../sections.ts';
 import type { Cell, Part } from '../types.ts';
 
-const TEST_SETS = [null, ...SUBSET_NAMES];
-
-const HEADINGS = {
+const HEADINGS: Record<string, string> = {
   seenAnswers: 'seen answers',
   unseenAnswers: 'unseen answers',
   unleaked: 'unleaked questions',
@@ -16,22 +14,21 @@ const HEADINGS = {
 };
 
 /** A mean, because each seed trains on its own part of the data. */
-function rowCount(condition: Condition, subset: SubsetName | null): Cell {
-  const results = condition.runs.flatMap((run) => run.result ?? []);
-  const rows = results.map((result) => (subset ? result.subsets[subset] : result).rows);
+function rowCount(condition: Condition, subset: string | null): Cell {
+  const rows = condition.runs.flatMap((run) => rowsIn(run, subset)?.rows ?? []);
   return numberCell(mean(rows), 'count', idsOf([condition]));
 }
 
-function partOf<Subset extends Reading['subset']>(
+function partOf(
   { title, layout, lines }: Section,
   name: string,
-  subsets: readonly Subset[],
-  cellOf: (condition: Condition, subset: Subset) => Cell,
+  subsets: readonly (string | null)[],
+  cellOf: (condition: Condition, subset: string | null) => Cell,
 ): Part {
   return {
     title: titled(title, name),
     labels: layout.rows,
-    columns: subsets.map((subset) => (subset ? HEADINGS[subset] : 'whole test set')),
+    columns: subsets.map((subset) => (subset ? (HEADINGS[subset] ?? subset) : 'whole test set')),
     rows: lines.map(({ labels, conditions: [condition] }) => ({
       labels,
       cells: subsets.map((subset) => cellOf(condition, subset)),
@@ -39,10 +36,19 @@ function partOf<Subset extends Reading['subset']>(
   };
 }
 
-export const subsetsTable: ScoreTable = (conditions, { options: { metrics, aggregate } }) => {
+function columnSubsetsOf({ conditions }: Section): string[] {
+  const runs = conditions.flatMap((condition) => condition.runs);
+  const names = runs.flatMap(({ columnSubsets = {} }) =>
+    Object.keys(columnSubsets).filter((name) => columnSubsets[name]!.rows > 0),
+  );
+  return [...new Set(names)];
+}
+
+export const subsetsTable: ScoreTable = (conditions, { options: { metrics, aggregate, subset: column } }) => {
   const layout = layOut(conditions, { parts: ['dataset'], rows: ['model', 'masking'], columns: [] });
   const parts = sectionsOf(conditions, layout).flatMap((section) => {
-    const scored = section.conditions.some(validates) ? [...TEST_SETS, 'validation' as const] : TEST_SETS;
+    const testSets = [null, ...(column ? columnSubsetsOf(section) : SUBSET_NAMES)];
+    const scored = !column && section.conditions.some(validates) ? [...testSets, 'validation'] : testSets;
     const scores = metrics.map((metric) =>
       partOf(section, metricLabel(metric, section.conditions), scored, (condition, subset) =>
         subset === 'validation' && !validates(condition)
@@ -50,7 +56,7 @@ export const subsetsTable: ScoreTable = (conditions, { options: { metrics, aggre
           : scoreCell(condition, metric, { aggregate, subset }),
       ),
     );
-    return [...scores, partOf(section, 'test rows', TEST_SETS, rowCount), diagnosticsPart(section)];
+    return [...scores, partOf(section, 'test rows', testSets, rowCount), diagnosticsPart(section)];
   });
-  return { title: 'Scores by what was seen in training', parts, conditions, layout };
+  return { title: `Scores by ${column ?? 'what was seen in training'}`, parts, conditions, layout };
 };

@@ -2,9 +2,9 @@ import { isUploaded } from '../../domain/upload.ts';
 import type { MetricName } from '../../metrics/scores.ts';
 import { mean } from '../../metrics/summary.ts';
 import { EMPTY, idsOf, metricLabel, numberCell, publishedCell, scoreCell } from '../cells.ts';
-import { groupBy, valueNamed, valuesOf, without, type Condition } from '../conditions.ts';
+import { groupBy, modelNameOf, valueNamed, without, type Condition } from '../conditions.ts';
 import { describe, layOut, titled } from '../layout.ts';
-import { PUBLISHED_MODELS, publishedScore } from '../published.ts';
+import { PUBLISHED_CAVEAT, PUBLISHED_MODELS, publishedScore } from '../published.ts';
 import {
   diagnosticsPart,
   sectionsOf,
@@ -20,10 +20,6 @@ const BASELINES = ['vogue', 'transformer', 'akermi', 'rnn', 'copy'];
 
 const PUBLISHED_BASELINE = 'vogue as published';
 
-const PUBLISHED_CAVEAT =
-  'Published figures are no like-for-like comparison: the paper caps outputs at 20 tokens and scores brackets ' +
-  '(protocol "published"), and its baselines appear to be scored with the answer masked, on part of the test set.';
-
 /** One column: a dataset, by its place among the section's columns, and a metric. */
 interface Slot {
   at: number;
@@ -38,6 +34,10 @@ interface View extends Section, Context {
 }
 
 function modelOf(line: Line): string {
+  return modelNameOf(line.conditions[0]);
+}
+
+function labelOf(line: Line): string {
   return line.conditions[0].spec.model;
 }
 
@@ -54,7 +54,7 @@ function viewOf(section: Section, baseline: string | undefined, context: Context
   const headings = section.columns.flatMap((column) =>
     metrics.map((metric) => `${column.spec.dataset} ${metricLabel(metric, [column])}`),
   );
-  const baselines = section.lines.filter((line) => modelOf(line) === baseline);
+  const baselines = section.lines.filter((line) => modelOf(line) === baseline || labelOf(line) === baseline);
   const exact = new Map(baselines.map((line) => [line.labels.slice(1).join('\n'), line]));
   // A baseline often has a recipe and a masking of its own, so the row with the most settings in common serves.
   const baselineOf = ({ labels }: Line): Line | undefined => {
@@ -122,14 +122,14 @@ function relativeGain(systems: (number | null)[], baseline: number | null): numb
   return 100 * (mean(systems) / baseline - 1);
 }
 
-/** The lines whose mean is set against a baseline. Predictions made elsewhere join no mean. */
+/** The lines whose mean is set against a baseline. Uploads, and revisions of one model, join no mean. */
 function teamsOf(view: View): Line[][] {
   const systems = view.lines
     .filter((line) => !BASELINES.includes(modelOf(line)) && view.baselineOf(line) !== line)
     .map((line) => ({
       ...line,
       spec: line.conditions[0].spec,
-      alone: isUploaded(modelOf(line)),
+      alone: isUploaded(modelOf(line)) || labelOf(line) !== modelOf(line),
     }));
   const trained = systems.filter(({ alone }) => !alone);
   return [
@@ -140,8 +140,8 @@ function teamsOf(view: View): Line[][] {
 
 /** Without a baseline, the gain is over the published VOGUE. */
 function relativeRow(view: View, team: readonly Line[], baseline?: Line): Row {
-  const models = team.map(modelOf).join(', ');
-  const over = baseline ? modelOf(baseline) : PUBLISHED_BASELINE;
+  const models = team.map(labelOf).join(', ');
+  const over = baseline ? labelOf(baseline) : PUBLISHED_BASELINE;
   return {
     labels: [team.length > 1 ? `mean of ${models}` : models, ...team[0]!.labels.slice(1), over, 'measured'],
     cells: view.slots.map(({ at, metric, published }) => {
@@ -178,7 +178,7 @@ function relativePart(view: View): Part {
 
 function baselineAmong(conditions: readonly Condition[], asked: string | null): string | undefined {
   if (asked) return String(valueNamed(conditions, 'model', asked));
-  const models = valuesOf(conditions, 'model');
+  const models = conditions.map(modelNameOf);
   return BASELINES.find((model) => models.includes(model));
 }
 

@@ -1,0 +1,31 @@
+import type { Status } from '../domain/status.ts';
+import { groupBy, varyingIn } from './conditions.ts';
+import type { ReportExperiment } from './types.ts';
+
+const PROGRESS: readonly Status[] = ['cancelled', 'failed', 'queued', 'running', 'succeeded'];
+
+export function isFurther(one: ReportExperiment, other: ReportExperiment): boolean {
+  return PROGRESS.indexOf(one.status) > PROGRESS.indexOf(other.status);
+}
+
+/** A result stays with the sweep that had it first. One that was computed anew, as for a validation split, wins. */
+function supersedes(later: ReportExperiment, earlier: ReportExperiment): boolean {
+  if (later.status !== earlier.status) return isFurther(later, earlier);
+  return later.evaluationKey !== earlier.evaluationKey;
+}
+
+/** Experiments of several sweeps with equal settings count once, or a seed would pass for two. */
+export function withoutRepeats(experiments: readonly ReportExperiment[]): {
+  experiments: ReportExperiment[];
+  /** Finished results that a newer one took the place of. */
+  superseded: number;
+} {
+  let superseded = 0;
+  const kept = groupBy(experiments, varyingIn(experiments)).map((same) => {
+    if (same.length === 1) return same[0];
+    const results = new Set(same.filter(({ result }) => result).map(({ evaluationKey }) => evaluationKey));
+    superseded += Math.max(0, results.size - 1);
+    return same.reduce((best, later) => (supersedes(later, best) ? later : best));
+  });
+  return { experiments: kept, superseded };
+}

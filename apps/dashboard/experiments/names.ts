@@ -1,11 +1,11 @@
 import type { SweepState } from '../../../lib/client/index.ts';
-import { SETTING_NAMES, type SettingName } from '../../../lib/domain/spec.ts';
-import { listOf, sweepSchema } from '../../../lib/domain/sweep.ts';
+import type { SettingName } from '../../../lib/domain/spec.ts';
+import { axesIn, sweepSchema } from '../../../lib/domain/sweep.ts';
 
 export { namer, shortModel } from '../../../lib/client/names.ts';
 
-/** The settings that a sweep's grid varies. */
+/** The settings that a sweep varies. */
 export function axesOf(sweep: SweepState | undefined): SettingName[] {
-  const grid = sweepSchema.safeParse(sweep?.definition).data?.grid ?? {};
-  return SETTING_NAMES.filter((name) => listOf<unknown>(grid[name]).length > 1);
+  const file = sweepSchema.safeParse(sweep?.definition).data;
+  return file ? axesIn(file) : [];
 }

@@ -10,9 +10,10 @@ import { metricChoices } from '../data/format.ts';
 import { api } from '../data/session.ts';
 import { ParamSelect, setOption } from '../parts/inputs.tsx';
 import { Page, Panel } from '../parts/layout.tsx';
-import { Empty, Loaded, Loading } from '../parts/states.tsx';
+import { Loaded, Loading } from '../parts/states.tsx';
 import { forApi, useChoices, useFilter } from '../results/filter.ts';
 import { Filters } from '../results/filters.tsx';
+import { NoResults } from '../results/none.tsx';
 import { ListOption, SubsetOption, useTableQuery } from '../tables/options.tsx';
 import { TablePanel } from '../tables/panel.tsx';
 
@@ -77,9 +78,7 @@ function Chosen({ testSets }: { testSets: TestSets }): ReactNode {
   if (dataset) return <Board dataset={dataset} testSets={testSets} />;
   return (
     <Panel>
-      <Empty title="Nothing is scored yet">
-        Systems are ranked here as their experiments end. <Link href="/sweeps/new">Start a sweep</Link>.
-      </Empty>
+      <NoResults title="Nothing is scored yet">Systems are ranked here as their experiments end.</NoResults>
     </Panel>
   );
 }

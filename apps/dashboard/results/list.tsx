@@ -17,6 +17,7 @@ import { Panel } from '../parts/layout.tsx';
 import { Pager, usePage, type Column } from '../parts/rows.tsx';
 import { Empty, Failure, Loaded } from '../parts/states.tsx';
 import { forApi, type Filter } from './filter.ts';
+import { NoResults } from './none.tsx';
 
 type Order = Pick<ResultQuery, 'sort' | 'reverse'>;
 
@@ -110,9 +111,7 @@ export function ResultList({ filter, revision }: { filter: Filter; revision: unk
           ) : Object.keys(filter).length > 0 ? (
             <Empty title="No result passes all the filters" />
           ) : (
-            <Empty title="No results yet">
-              The experiments of every sweep gather here. <Link href="/sweeps/new">Start a sweep</Link>.
-            </Empty>
+            <NoResults title="No results yet">The experiments of every sweep gather here.</NoResults>
           )}
           <Pager next={nextCursor} busy={results.isPlaceholderData} />
         </Panel>

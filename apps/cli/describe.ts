@@ -6,13 +6,20 @@ import {
   distinguishing,
   duration,
 } from '../../lib/client/wording.ts';
+import { isMoot, SETTING_NAMES, type SettingName, type Spec, trainsNothing } from '../../lib/domain/spec.ts';
 import { METRIC_NAMES, type Scores, metricsIn } from '../../lib/metrics/scores.ts';
+import { metricLabel } from '../../lib/reports/cells.ts';
+import { curveLabel, curveWarning, describeCurveBasis } from '../../lib/reports/curve-wording.ts';
 import { columns } from './output.ts';
+
+function valuesOf(spec: Spec, names: SettingName[]): Spec[SettingName][] {
+  return names.map((name) => (isMoot(name, spec) ? null : spec[name]));
+}
 
 export function describeDryRun(plan: DryRun): string {
   const { name, cells, counts, secondsLeft, warnings } = plan;
   const names = distinguishing(cells.map(({ spec }) => spec));
-  const rows = workOf(plan).map((work, at) => [...names.map((setting) => cells[at]!.spec[setting]), work]);
+  const rows = workOf(plan).map((work, at) => [...valuesOf(cells[at]!.spec, names), work]);
   const time =
     secondsLeft === null
       ? 'no time estimate until each model has run once'
@@ -34,7 +41,7 @@ export function describeExperiments(experiments: Experiment[]): string {
   const names = distinguishing(experiments.map(({ spec }) => spec));
   const rows = experiments.map(({ id, spec, status, provenance, scores, error, progress, waitingReason }) => [
     id,
-    ...names.map((name) => spec[name]),
+    ...valuesOf(spec, names),
     statusOf({ status, provenance }),
     ...scoreRow(scores),
     error?.message.slice(0, 100) ?? waitingReason ?? (progress ? describeProgress(progress) : ''),
@@ -53,6 +60,15 @@ function timeTaken({ startedAt, endedAt }: Experiment['attempts'][number]): stri
   return endedAt && duration((Date.parse(endedAt) - Date.parse(startedAt)) / 1000);
 }
 
+function describeCurve({ scores, basis }: Curves): string | null {
+  if (!basis) return null;
+  const table = columns([
+    ['epoch', 'split', ...METRIC_NAMES.map((name) => curveLabel(name, basis))],
+    ...scores.map((point) => [point.epoch, point.split, ...scoreRow(point.scores)]),
+  ]);
+  return [table, describeCurveBasis(basis), curveWarning(basis)].filter(Boolean).join('\n');
+}
+
 export function describeExperiment(experiment: Experiment & { curves: Curves }): string {
   const { id, sweepId, error, spec, scores, diagnostics, attempts, provenance } = experiment;
   const { subsets, training, curves, progress, waitingReason } = experiment;
@@ -69,19 +85,19 @@ export function describeExperiment(experiment: Experiment & { curves: Curves }):
         share === null ? null : `${(100 * share).toFixed(1)}%`,
       ]),
     Subsets: subsets && [
-      ['', 'rows', ...METRIC_NAMES],
+      ['', 'rows', ...METRIC_NAMES.map((name) => metricLabel(name, [experiment]))],
       ...Object.entries(subsets).map(([name, subset]) => [name, subset.rows, ...scoreRow(subset.scores)]),
     ],
-    'Scores in training, under the standard protocol': curves.scores[0] && [
-      ['epoch', 'split', ...METRIC_NAMES],
-      ...curves.scores.map((point) => [point.epoch, point.split, ...scoreRow(point.scores)]),
-    ],
-    Training: training && [
-      ['examples', training.examples],
-      ['steps', training.steps],
-      ['seconds a step', training.secondsPerStep?.toPrecision(3)],
-    ],
-    Settings: Object.entries(spec),
+    'Scores in training': describeCurve(curves),
+    Training:
+      training && (training.steps > 0 || !trainsNothing(spec))
+        ? [
+            ['examples', training.examples],
+            ['steps', training.steps],
+            ['seconds a step', training.secondsPerStep?.toPrecision(3)],
+          ]
+        : null,
+    Settings: SETTING_NAMES.filter((name) => !isMoot(name, spec)).map((name) => [name, spec[name]]),
     Provenance: [
       ...Object.entries(versions),
       ['trainData', trainData.train],
@@ -102,7 +118,9 @@ export function describeExperiment(experiment: Experiment & { curves: Curves }):
     `${id} of ${sweepId}: ${statusOf(experiment)}${state ? `: ${state}` : ''}`,
     ...experiment.warnings.map((warning) => `warning: ${warning}`),
     ...Object.entries(sections).flatMap(([title, rows]) =>
-      rows?.length ? `${title}\n${columns(rows).replace(/^/gm, '  ')}` : [],
+      rows?.length
+        ? `${title}\n${(typeof rows === 'string' ? rows : columns(rows)).replace(/^/gm, '  ')}`
+        : [],
     ),
   ].join('\n\n');
 }

@@ -1,11 +1,8 @@
 import type { ScoredPrediction } from '../domain/results.ts';
 import {
   byMetric,
-  definitionOf,
-  METRIC_NAMES,
   type MetricName,
   metricsIn,
-  type Score,
   type Scores,
   scoresOf,
   sentenceScore,
@@ -14,6 +11,7 @@ import { compareRuns, type Run } from '../metrics/significance.ts';
 import { InvalidInputError } from '../platform/errors.ts';
 import { counted, whole } from '../platform/numbers.ts';
 import { directionOf } from './cells.ts';
+import { labelOf, leftOutOf } from './contrast-measures.ts';
 import { type Pair, pairUp, referencesDiffer } from './contrast-pairs.ts';
 import { contrastQuerySchema, type Contrast, type ContrastQuery } from './contrast-schema.ts';
 import { attachTests } from './gains.ts';
@@ -26,31 +24,8 @@ const TIE = 1e-9;
 
 const SIGNIFICANT = 0.05;
 
-function labelOf(metric: MetricName, { signature }: Score): string {
-  return definitionOf(metric).label({ chrfWordOrder: Number(/\bnw:(\d+)/.exec(signature)?.[1] ?? 0) });
-}
-
 function scoresOn(pairs: readonly Pair[], side: keyof Pair): Scores {
   return scoresOf(pairs.map((pair) => pair[side].statistics));
-}
-
-/** A signature without the number of references, which is no option of the metric. */
-function optionsOf({ signature }: Score): string {
-  return signature.replace(/^nrefs:\w+\|/, '');
-}
-
-function leftOutOf(baseline: Scores, system: Scores): Contrast['leftOut'] {
-  return METRIC_NAMES.flatMap((metric) => {
-    const [before, after] = [baseline[metric], system[metric]];
-    if (before && after ? optionsOf(before) === optionsOf(after) : !before && !after) return [];
-    const own = (score?: Score): Contrast['leftOut'][number]['system'] =>
-      score ? { label: labelOf(metric, score), score: score.score } : null;
-    const reason =
-      before && after
-        ? 'these are different measures, as the two differ in chrfWordOrder'
-        : `the ${before ? 'system' : 'baseline'} was not scored by it`;
-    return { metric, reason, baseline: own(before), system: own(after) };
-  });
 }
 
 function overallOf(pairs: readonly Pair[]): Pick<Contrast, 'overall' | 'leftOut'> {
@@ -145,7 +120,8 @@ export function contrastExperiments(
   const { pairs, warnings } = pairUp(baseline, system);
   const { overall, leftOut } = overallOf(pairs);
   if (!overall.some((one) => one.metric === metric)) {
-    const reason = leftOut.find((one) => one.metric === metric)?.reason ?? 'neither was scored by it';
+    const reason =
+      leftOut.find((one) => one.metric === metric)?.reason ?? `the two were not scored by ${metric}`;
     const others = overall.map((one) => one.metric).join(', ');
     throw new InvalidInputError(`${metric} cannot be compared: ${reason}; choose one of ${others}`);
   }

@@ -15,9 +15,9 @@ const ROWS = [
   ['Is the mill old?', 'yes', 'yes the mill is old'],
 ] as const;
 
-function predictionsOf(hypotheses: string[]) {
+function predictionsOf(hypotheses: string[], chrfWordOrder = 2) {
   const examples = hypotheses.map((hypothesis, at) => ({ hypothesis, references: [ROWS[at]![2]] }));
-  return scoreExamples(examples, 2).statistics.map((statistics, index) => ({
+  return scoreExamples(examples, chrfWordOrder).statistics.map((statistics, index) => ({
     ...examples[index]!,
     index,
     question: ROWS[index]![0] as string,
@@ -78,7 +78,44 @@ describe('two experiments side by side', () => {
     expect(() => contrastExperiments(baseline, system.toReversed())).toThrow('from row 1');
     expect(() => contrastExperiments([], [])).toThrow('need predictions');
     const corrected = system.with(0, { ...system[0]!, references: ['other' as any] });
-    expect(contrastExperiments(baseline, corrected).warnings[0]).toContain('differ in 1 of 4 rows');
+    const { warnings, wins } = contrastExperiments(baseline, corrected);
+    expect(warnings[0]).toContain('differ in 1 of 4 rows');
+    expect(wins.map((one) => one.baseline.references)).toEqual([[ROWS[0][2]], undefined]);
+  });
+
+  it('list the rows that differ and tie, and call no close gain significant', () => {
+    const other = predictionsOf(baseline.map(({ hypothesis }) => hypothesis.replace('ray', 'roe')));
+    const close = contrastExperiments(baseline, other);
+    expect([close.counts.ties, close.differingTies, close.ties.map(({ row }) => row)]).toEqual([4, 1, [1]]);
+    expect(close.overall.filter(({ significant }) => significant)).toEqual([]);
+    const text = renderTable(contrastTable(close, { baseline: 'a', system: 'b' }), 'text');
+    expect(text).toMatch(/\n1 .*ann \[-ray-\] \{\+roe\+\}/);
+    expect(text).toContain('No difference is significant');
+  });
+
+  it('leave out only the metric that they measure differently', () => {
+    const plain = predictionsOf(
+      system.map(({ hypothesis }) => hypothesis),
+      0,
+    );
+    const { overall, leftOut } = contrastExperiments(baseline, plain);
+    const gains = (metrics: typeof overall) =>
+      metrics.map(({ metric, gain, test }) => [metric, gain, test!.uncorrectedP]);
+    expect(gains(overall)).toEqual(gains(contrast.overall.filter(({ metric }) => metric !== 'chrf')));
+    expect(leftOut).toMatchObject([
+      { metric: 'chrf', baseline: { label: 'chrF++' }, system: { label: 'chrF' } },
+    ]);
+    expect(() => contrastExperiments(baseline, plain, { metric: 'chrf' })).toThrow(
+      'chrfWordOrder; choose one of bleu, ter',
+    );
+  });
+
+  it('are compared on the rows that they share, where one has only the first', () => {
+    const { warnings, ...shared } = contrastExperiments(baseline, system.slice(0, 3));
+    expect({ ...shared, warnings: [] }).toEqual(
+      contrastExperiments(baseline.slice(0, 3), system.slice(0, 3)),
+    );
+    expect(warnings).toEqual([expect.stringMatching(/Only the 3 rows .* baseline's scores .* of 4 rows/)]);
   });
 });
 

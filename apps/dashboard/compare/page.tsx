@@ -1,10 +1,11 @@
 import { Button, Group } from '@mantine/core';
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import type { Experiment } from '../../../lib/client/index.ts';
+import type { Contrast, Experiment } from '../../../lib/client/index.ts';
 import { METRIC_NAMES } from '../../../lib/metrics/scores.ts';
+import { sameMeasure } from '../../../lib/reports/contrast-measures.ts';
+import { chosenLabel, describeTally } from '../../../lib/reports/contrast-wording.ts';
 import { oneOf, setParams, useParams } from '../data/address.ts';
-import { metricChoices } from '../data/format.ts';
 import { experimentQuery } from '../data/queries.ts';
 import { api } from '../data/session.ts';
 import { ParamSelect } from '../parts/inputs.tsx';
@@ -12,15 +13,26 @@ import { Page, Panel } from '../parts/layout.tsx';
 import { Empty, Failure, Loaded, Warnings } from '../parts/states.tsx';
 import { Picker } from './picker.tsx';
 import { Groups, Overall } from './scores.tsx';
-import { Extremes } from './sentences.tsx';
+import { SentenceList } from './sentences.tsx';
 
 const TOPS = ['10', '50', '200'];
+const DEFAULT_METRIC = 'sentenceBleu';
+const LISTS = ['wins', 'losses', 'ties'] as const;
+
+function metricChoices({ overall }: Contrast): { value: string; label: string }[] {
+  return overall
+    .map(({ metric, label }) => ({ value: metric, label }))
+    .sort((a, b) => Number(b.value === DEFAULT_METRIC) - Number(a.value === DEFAULT_METRIC));
+}
 
 function Comparison({ baseline, system }: { baseline: Experiment; system: Experiment }): ReactNode {
   const params = useParams();
+  const asked = oneOf(METRIC_NAMES, params.get('metric'));
+  // The address may hold a metric that suited the pair before, or the table that led here.
+  const comparable = asked && sameMeasure(baseline.scores?.[asked], system.scores?.[asked]);
   const query = {
     baseline: baseline.id,
-    metric: oneOf(METRIC_NAMES, params.get('metric')) ?? 'sentenceBleu',
+    metric: comparable ? asked : DEFAULT_METRIC,
     top: Number(oneOf(TOPS, params.get('top')) ?? TOPS[0]),
   };
   const comparison = useQuery({
@@ -29,21 +41,18 @@ function Comparison({ baseline, system }: { baseline: Experiment; system: Experi
     placeholderData: keepPreviousData,
     staleTime: Infinity,
   });
-  const metrics = metricChoices(system.spec).toSorted(
-    (a, b) => Number(b.value === 'sentenceBleu') - Number(a.value === 'sentenceBleu'),
-  );
   return (
     <Loaded query={comparison} waiting="Comparing every sentence…">
       {(contrast) => (
         <>
           <Warnings warnings={contrast.warnings} />
-          <Overall contrast={contrast} spec={system.spec} />
+          <Overall contrast={contrast} />
           <Group gap="sm" align="flex-end">
-            <ParamSelect name="metric" label="Look closer at" choices={metrics} />
+            <ParamSelect name="metric" label="Look closer at" choices={metricChoices(contrast)} />
             <ParamSelect
               name="top"
-              label="Wins and losses"
-              choices={TOPS.map((value) => ({ value, label: `largest ${value}` }))}
+              label="Rows in each list"
+              choices={TOPS.map((value) => ({ value, label: `up to ${value}` }))}
             />
             {comparison.isPlaceholderData && (
               <span role="status" className="dim">
@@ -52,11 +61,13 @@ function Comparison({ baseline, system }: { baseline: Experiment; system: Experi
             )}
           </Group>
           <div className="columns even">
-            <Groups title="By answer length" groups={contrast.byAnswerLength} metric={contrast.metric} />
-            <Groups title="By question type" groups={contrast.byQuestionType} metric={contrast.metric} />
+            <Groups title="By answer length" groups={contrast.byAnswerLength} label={chosenLabel(contrast)} />
+            <Groups title="By question type" groups={contrast.byQuestionType} label={chosenLabel(contrast)} />
           </div>
-          <Extremes contrast={contrast} kind="wins" />
-          <Extremes contrast={contrast} kind="losses" />
+          <div>{describeTally(contrast)}</div>
+          {LISTS.map((kind) => (
+            <SentenceList key={kind} contrast={contrast} kind={kind} systemId={system.id} />
+          ))}
         </>
       )}
     </Loaded>

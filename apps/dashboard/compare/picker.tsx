@@ -1,73 +1,124 @@
-import { Select } from '@mantine/core';
-import { skipToken, useQuery } from '@tanstack/react-query';
+import { Checkbox, type ComboboxItem, Group, type OptionsFilter, Select } from '@mantine/core';
+import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { useState, type ReactNode } from 'react';
 import { Link } from 'wouter';
-import { allItems, type Experiment } from '../../../lib/client/index.ts';
+import {
+  allItems,
+  type Experiment,
+  type FoundExperiment,
+  type ResultFilter,
+} from '../../../lib/client/index.ts';
+import { whole } from '../../../lib/platform/numbers.ts';
 import { setParams } from '../data/address.ts';
-import { moment } from '../data/format.ts';
 import { api } from '../data/session.ts';
 import { namer } from '../experiments/names.ts';
 import { Panel } from '../parts/layout.tsx';
 import { Failure } from '../parts/states.tsx';
 
-const SELECT = { searchable: true, limit: 100, allowDeselect: false, size: 'xs' };
+const NEWEST = 300;
+
+const FILTERS = [
+  { name: 'sweep', label: 'Sweep', placeholder: 'Any sweep' },
+  { name: 'model', label: 'Model', placeholder: 'Any model' },
+] as const;
+
+/** A name is a list of settings, which nobody types in their order. */
+const byEveryWord: OptionsFilter = ({ options, search, limit }) => {
+  const words = search.toLowerCase().split(' ');
+  return (options as ComboboxItem[])
+    .filter(({ label }) => words.every((word) => label.toLowerCase().includes(word)))
+    .slice(0, limit);
+};
+
+const SELECT = {
+  searchable: true,
+  selectFirstOptionOnChange: true,
+  limit: 100,
+  size: 'xs',
+  filter: byEveryWord,
+};
+
+/** All of one sweep, so that every result is within reach. */
+async function find(filter: ResultFilter): Promise<{ items: FoundExperiment[]; total: number }> {
+  if (!filter.sweep) return api().findExperiments({ ...filter, limit: NEWEST });
+  const items = await allItems((page) => api().findExperiments({ ...filter, ...page }));
+  return { items, total: items.length };
+}
 
 interface PickerProps {
   side: 'baseline' | 'system';
   title: string;
   chosen: Experiment | undefined;
-  /** Its sweep is the likeliest place for this side too. */
   other: Experiment | undefined;
 }
 
 export function Picker({ side, title, chosen, other }: PickerProps): ReactNode {
-  const [browsed, setBrowsed] = useState<string | null>(null);
-  const sweeps = useQuery({
-    queryKey: ['sweeps', 'all'],
-    queryFn: () => allItems((page) => api().listSweeps(page)),
+  const [narrowed, setNarrowed] = useState<{ sweep?: string; model?: string }>({});
+  const [sameTest, setSameTest] = useState(true);
+  const testDataset = sameTest ? other?.spec.testDataset : undefined;
+  const filter: ResultFilter = { ...narrowed, testDataset, status: 'succeeded' };
+  const options = { placeholderData: keepPreviousData, refetchOnWindowFocus: false };
+  const choices = useQuery({
+    ...options,
+    queryKey: ['picker choices', filter],
+    queryFn: () => api().getResultChoices(filter),
   });
-  const sweepId = browsed ?? chosen?.sweepId ?? other?.sweepId ?? null;
-  const experiments = useQuery({
-    queryKey: ['finished', sweepId],
-    queryFn: sweepId
-      ? () => allItems((page) => api().listExperiments(sweepId, { ...page, status: 'succeeded' }))
-      : skipToken,
-    refetchOnWindowFocus: false,
-  });
-  const finished = experiments.data ?? [];
-  const nameOf = namer(finished, ['model', 'dataset']);
+  const found = useQuery({ ...options, queryKey: ['picker', filter], queryFn: () => find(filter) });
+  const { items = [], total = 0 } = found.data ?? {};
+
+  // A result that several sweeps share is found once, and perhaps not under the id that was chosen.
+  const listed = [
+    ...(chosen ? [chosen] : []),
+    ...items.filter(({ provenance }) => provenance.evaluationKey !== chosen?.provenance.evaluationKey),
+  ];
+  const nameOf = namer(other ? [...listed, other] : listed);
+  const sweepNames = new Map(items.flatMap(({ sweeps }) => sweeps.map(({ id, name }) => [id, name])));
+  const data = listed.map((one) => ({
+    value: one.id,
+    label: [nameOf(one), sweepNames.get(one.sweepId)].filter(Boolean).join(' · '),
+  }));
   return (
     <Panel title={title} actions={chosen && <Link href={`/experiments/${chosen.id}`}>Open the {side}</Link>}>
       <Select
         {...SELECT}
-        label="Sweep"
-        placeholder="Choose a sweep"
-        nothingFoundMessage={sweeps.isPending ? 'Loading…' : 'No such sweep'}
-        data={sweeps.data?.map(({ id, name, createdAt }) => ({
-          value: id,
-          label: `${name} · ${moment(createdAt)}`,
-        }))}
-        value={sweepId}
-        onChange={(id) => {
-          setBrowsed(id);
-          setParams({ [side]: null });
-        }}
-      />
-      <Select
-        {...SELECT}
-        key={sweepId}
         label="Experiment"
-        placeholder="Choose an experiment"
-        nothingFoundMessage={experiments.isPending ? 'Loading…' : 'No such finished experiment'}
-        disabled={!sweepId}
-        data={finished.map((experiment) => ({ value: experiment.id, label: nameOf(experiment) }))}
+        placeholder="Search the finished experiments of all sweeps"
+        nothingFoundMessage={found.isFetching ? 'Loading…' : 'No such finished experiment'}
+        allowDeselect={false}
+        data={data}
         value={chosen?.id ?? null}
-        onChange={(id) => {
-          setBrowsed(null);
-          setParams({ [side]: id });
-        }}
+        onFocus={({ target }) => target.select()}
+        onChange={(id) => setParams({ [side]: id })}
       />
-      <Failure error={sweeps.error ?? experiments.error} />
+      {total > items.length && (
+        <span className="detail">
+          These are the newest {whole(items.length)} of {whole(total)}. Choose a sweep or a model for the
+          others.
+        </span>
+      )}
+      <Group gap="sm" grow>
+        {FILTERS.map(({ name, ...texts }) => (
+          <Select
+            key={name}
+            {...SELECT}
+            {...texts}
+            clearable
+            nothingFoundMessage={`No such ${name}`}
+            data={choices.data?.[name]?.map(({ value, label }) => ({ value, label }))}
+            value={narrowed[name] ?? null}
+            onChange={(value) => setNarrowed({ ...narrowed, [name]: value ?? undefined })}
+          />
+        ))}
+      </Group>
+      {other && (
+        <Checkbox
+          size="xs"
+          label={`Only those tested on ${other.spec.testDataset}`}
+          checked={sameTest}
+          onChange={({ target }) => setSameTest(target.checked)}
+        />
+      )}
+      <Failure error={choices.error ?? found.error} />
     </Panel>
   );
 }

@@ -1,16 +1,17 @@
 import type { ReactNode } from 'react';
-import type { Contrast, Spec } from '../../../lib/client/index.ts';
-import type { MetricName } from '../../../lib/metrics/scores.ts';
+import type { Contrast } from '../../../lib/client/index.ts';
 import { counted, whole } from '../../../lib/platform/numbers.ts';
-import { directionOf, metricLabel } from '../../../lib/reports/cells.ts';
+import { directionOf } from '../../../lib/reports/cells.ts';
+import { describeLeftOut, describeTests, verdictOf } from '../../../lib/reports/contrast-wording.ts';
 import { signed, writeGain } from '../../../lib/reports/formats/grid.ts';
 import { Panel } from '../parts/layout.tsx';
 import { Rows, type Column } from '../parts/rows.tsx';
+import { Warnings } from '../parts/states.tsx';
 
-export function Gain({ value, metric }: { value: number; metric: MetricName }): ReactNode {
-  const text = signed(value);
-  const tone = Number(text) === 0 ? 'dim' : value * directionOf(metric) > 0 ? 'good' : 'bad';
-  return <b className={tone}>{text}</b>;
+/** Only a gain that a test bears out is stressed. */
+function TestedGain({ gain, metric, significant }: Contrast['overall'][number]): ReactNode {
+  if (!significant) return signed(gain);
+  return <b className={gain * directionOf(metric) > 0 ? 'good' : 'bad'}>{signed(gain)}</b>;
 }
 
 const SIDES: Column<{ baseline: number; system: number }>[] = [
@@ -18,25 +19,21 @@ const SIDES: Column<{ baseline: number; system: number }>[] = [
   { heading: 'System', kind: 'figure', cell: ({ system }) => system.toFixed(2) },
 ];
 
-export function Overall({
-  contrast: { overall, rows },
-  spec,
-}: {
-  contrast: Contrast;
-  spec: Spec;
-}): ReactNode {
+export function Overall({ contrast }: { contrast: Contrast }): ReactNode {
+  const { overall, rows, leftOut } = contrast;
   return (
     <Panel title={`Scores on ${counted(rows, 'test row')}`}>
+      <div>{verdictOf(contrast)}</div>
       <Rows
         label="Overall scores"
         items={overall}
         columns={[
-          { heading: 'Metric', cell: ({ metric }) => metricLabel(metric, [{ spec }]) },
+          { heading: 'Metric', cell: ({ label }) => label },
           ...SIDES,
           {
             heading: 'Gain',
             kind: 'figure',
-            cell: ({ gain, metric }) => <Gain value={gain} metric={metric} />,
+            cell: (one) => <TestedGain {...one} />,
           },
           {
             heading: '95% interval and p',
@@ -45,10 +42,8 @@ export function Overall({
           },
         ]}
       />
-      <span className="detail">
-        Lower TER is better. Intervals and p are corrected for testing five metrics. They cover the choice of
-        test sentences, and not the variation between seeds, which a sweep's tables add.
-      </span>
+      <Warnings warnings={leftOut.map(describeLeftOut)} />
+      <span className="detail">Lower TER is better. {describeTests(contrast)}</span>
     </Panel>
   );
 }
@@ -56,12 +51,13 @@ export function Overall({
 interface GroupsProps {
   title: string;
   groups: Contrast['byAnswerLength'];
-  metric: MetricName;
+  /** Of the metric. */
+  label: string;
 }
 
-export function Groups({ title, groups, metric }: GroupsProps): ReactNode {
+export function Groups({ title, groups, label }: GroupsProps): ReactNode {
   return (
-    <Panel title={title}>
+    <Panel title={title} actions={<span className="dim">{label}, with no test</span>}>
       <Rows
         label={`Scores ${title.toLowerCase()}`}
         items={groups}
@@ -69,7 +65,7 @@ export function Groups({ title, groups, metric }: GroupsProps): ReactNode {
           { heading: 'Group', cell: ({ name }) => name },
           { heading: 'Rows', kind: 'figure', cell: ({ rows }) => whole(rows) },
           ...SIDES,
-          { heading: 'Gain', kind: 'figure', cell: ({ gain }) => <Gain value={gain} metric={metric} /> },
+          { heading: 'Gain', kind: 'figure', cell: ({ gain }) => signed(gain) },
         ]}
       />
     </Panel>

@@ -1,52 +1,76 @@
 import type { ReactNode } from 'react';
+import { Link } from 'wouter';
 import type { Contrast } from '../../../lib/client/index.ts';
 import { whole } from '../../../lib/platform/numbers.ts';
+import { chosenLabel } from '../../../lib/reports/contrast-wording.ts';
+import { signed } from '../../../lib/reports/formats/grid.ts';
 import { Panel } from '../parts/layout.tsx';
 import { Rows, type Column } from '../parts/rows.tsx';
 import { Empty } from '../parts/states.tsx';
 import { Question, Sentences, Words } from '../parts/words.tsx';
-import { Gain } from './scores.tsx';
 
 type Sentence = Contrast['wins'][number];
 
 function sideColumn(heading: string, side: 'baseline' | 'system'): Column<Sentence> {
-  return { heading, kind: 'prose', width: '24%', cell: ({ words }) => <Words words={words} side={side} /> };
+  return { heading, kind: 'prose', width: '23%', cell: ({ words }) => <Words words={words} side={side} /> };
 }
 
-export function Extremes({ contrast, kind }: { contrast: Contrast; kind: 'wins' | 'losses' }): ReactNode {
-  const { counts, rows, metric } = contrast;
-  const position = kind === 'wins' ? 'ahead' : 'behind';
-  const columns: Column<Sentence>[] = [
-    { heading: 'Question', kind: 'prose', width: '22%', cell: (sentence) => <Question {...sentence} /> },
-    sideColumn('Baseline', 'baseline'),
-    sideColumn('System', 'system'),
-    {
-      heading: 'References',
-      kind: 'prose',
-      width: '22%',
-      cell: ({ references }) => <Sentences sentences={references} />,
-    },
-    {
-      heading: 'Gain',
-      kind: 'figure',
-      cell: ({ gain, baseline, system }) => (
-        <>
-          <Gain value={gain} metric={metric} />
-          <span className="detail">
-            {baseline.score.toFixed(1)} → {system.score.toFixed(1)}
-          </span>
-        </>
-      ),
-    },
-  ];
-  const tally = `The system is ${position} on ${whole(counts[kind])} of ${whole(rows)} rows, and level on ${whole(counts.ties)}`;
+function References({ references, baseline }: Sentence): ReactNode {
+  if (!baseline.references) return <Sentences sentences={references} />;
   return (
-    <Panel title={`Largest ${kind}`} actions={<span className="dim">{tally}</span>}>
-      {counts[kind] > 0 ? (
-        <Rows label={`Sentences with the largest ${kind}`} items={contrast[kind]} columns={columns} />
-      ) : (
-        <Empty title={`No ${kind}`} />
-      )}
+    <>
+      <span className="detail">The baseline's</span>
+      <Sentences sentences={baseline.references} />
+      <span className="detail">The system's</span>
+      <Sentences sentences={references} />
+    </>
+  );
+}
+
+const COLUMNS: Column<Sentence>[] = [
+  { heading: 'Question', kind: 'prose', width: '21%', cell: (sentence) => <Question {...sentence} /> },
+  sideColumn('Baseline', 'baseline'),
+  sideColumn('System', 'system'),
+  { heading: 'References', kind: 'prose', width: '22%', cell: (sentence) => <References {...sentence} /> },
+  {
+    heading: 'Gain',
+    kind: 'figure',
+    cell: ({ gain, baseline, system }) => (
+      <>
+        {signed(gain)}
+        <span className="detail">
+          {baseline.score.toFixed(1)} → {system.score.toFixed(1)}
+        </span>
+      </>
+    ),
+  },
+];
+
+const LISTS = {
+  wins: { title: 'Largest wins', none: 'No wins' },
+  losses: { title: 'Largest losses', none: 'No losses' },
+  ties: { title: 'Ties with different outputs', none: 'No row differs and ties' },
+};
+
+interface ListProps {
+  contrast: Contrast;
+  kind: keyof typeof LISTS;
+  systemId: string;
+}
+
+export function SentenceList({ contrast, kind, systemId }: ListProps): ReactNode {
+  const { title, none } = LISTS[kind];
+  const items = contrast[kind];
+  const count = kind === 'ties' ? contrast.differingTies : contrast.counts[kind];
+  const row: Column<Sentence> = {
+    heading: 'Row',
+    kind: 'figure',
+    cell: (one) => <Link href={`/experiments/${systemId}/predictions?row=${one.row}`}>{whole(one.row)}</Link>,
+  };
+  const shown = `${whole(items.length)} of ${whole(count)}, by ${chosenLabel(contrast)}`;
+  return (
+    <Panel title={title} actions={count > 0 && <span className="dim">{shown}</span>}>
+      {count > 0 ? <Rows label={title} items={items} columns={[row, ...COLUMNS]} /> : <Empty title={none} />}
     </Panel>
   );
 }

@@ -1,18 +1,18 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import type { Curves as CurvePoints, Experiment } from '../../../lib/client/index.ts';
+import { trainsNothing } from '../../../lib/domain/spec.ts';
 import { isUnfinished } from '../../../lib/domain/status.ts';
 import { METRIC_NAMES } from '../../../lib/metrics/scores.ts';
 import { counted } from '../../../lib/platform/numbers.ts';
-import { metricLabel } from '../../../lib/reports/cells.ts';
+import { curveLabel, curveWarning, describeCurveBasis } from '../../../lib/reports/curve-wording.ts';
 import { oneOf, useParams } from '../data/address.ts';
-import { metricChoices } from '../data/format.ts';
 import { BUSY_MS } from '../data/queries.ts';
 import { api } from '../data/session.ts';
 import { Chart } from '../parts/chart.tsx';
 import { ParamSelect } from '../parts/inputs.tsx';
 import { Panel } from '../parts/layout.tsx';
-import { Empty, Loaded } from '../parts/states.tsx';
+import { Empty, Loaded, Warnings } from '../parts/states.tsx';
 
 interface CurveProps {
   experiment: Experiment;
@@ -38,31 +38,43 @@ function Loss({ experiment: { status, training }, curves }: CurveProps): ReactNo
   );
 }
 
-function ScoreCurve({ experiment: { spec }, curves }: CurveProps): ReactNode {
-  const metric = oneOf(METRIC_NAMES, useParams().get('metric')) ?? 'bleu';
-  const label = metricLabel(metric, [{ spec }]);
-  const series = [...new Set(curves.scores.map(({ split }) => split))].map((name) => ({
-    name,
-    points: curves.scores
-      .filter(({ split }) => split === name)
-      .flatMap(({ epoch, scores }) => (scores[metric] ? { x: epoch, y: scores[metric].score } : [])),
-  }));
+function NoScoreCurve({ spec: { evalEvery, epochs }, status }: Experiment): ReactNode {
+  if (evalEvery === null)
+    return (
+      <Empty title="No score curve">A sweep that sets evalEvery gets a point every so many epochs.</Empty>
+    );
+  const title = isUnfinished(status) && evalEvery <= epochs ? 'No points yet' : 'No points';
   return (
-    <Panel
-      title="Scores during training"
-      actions={
-        series.length > 0 && (
-          <ParamSelect name="metric" label="Metric" hideLabel choices={metricChoices(spec)} />
-        )
-      }
-    >
-      {series.length > 0 ? (
-        <Chart title={`${label} by epoch`} xLabel="epoch" yLabel={label} series={series} />
-      ) : spec.evalEvery === null ? (
-        <Empty title="No score curve">A sweep that sets evalEvery gets a point every so many epochs.</Empty>
-      ) : (
-        <Empty title="No points yet">The first comes after {counted(spec.evalEvery, 'epoch')}.</Empty>
-      )}
+    <Empty title={title}>
+      The first comes after {counted(evalEvery, 'epoch')}, and this run has {counted(epochs, 'epoch')}.
+    </Empty>
+  );
+}
+
+function ScoreCurve({ experiment, curves: { scores, basis } }: CurveProps): ReactNode {
+  const title = 'Scores during training';
+  const metric = oneOf(METRIC_NAMES, useParams().get('metric')) ?? 'bleu';
+  if (!basis)
+    return (
+      <Panel title={title}>
+        <NoScoreCurve {...experiment} />
+      </Panel>
+    );
+  const label = curveLabel(metric, basis);
+  const choices = METRIC_NAMES.map((value) => ({ value, label: curveLabel(value, basis) }));
+  const points = scores.flatMap((point) =>
+    point.scores[metric] ? { x: point.epoch, y: point.scores[metric].score } : [],
+  );
+  return (
+    <Panel title={title} actions={<ParamSelect name="metric" label="Metric" hideLabel choices={choices} />}>
+      <Chart
+        title={`${label} by epoch`}
+        xLabel="epoch"
+        yLabel={label}
+        series={[{ name: scores[0]!.split, points }]}
+      />
+      <span className="detail">{describeCurveBasis(basis)}</span>
+      <Warnings warnings={[curveWarning(basis)]} />
     </Panel>
   );
 }
@@ -78,12 +90,16 @@ export function Curves({ experiment }: { experiment: Experiment }): ReactNode {
   });
   return (
     <Loaded query={query}>
-      {(curves) => (
-        <div className="columns even">
-          <Loss experiment={experiment} curves={curves} />
-          <ScoreCurve experiment={experiment} curves={curves} />
-        </div>
-      )}
+      {(curves) =>
+        trainsNothing(experiment.spec) && curves.loss.length === 0 ? (
+          <div className="dim">Nothing is trained in this experiment, so it has no loss and no curve.</div>
+        ) : (
+          <div className="columns even">
+            <Loss experiment={experiment} curves={curves} />
+            <ScoreCurve experiment={experiment} curves={curves} />
+          </div>
+        )
+      }
     </Loaded>
   );
 }

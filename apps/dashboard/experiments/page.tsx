@@ -4,6 +4,7 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { Experiment } from '../../../lib/client/index.ts';
 import { labelOf } from '../../../lib/client/wording.ts';
+import { defaultOf, isMoot, SETTING_NAMES, settingOf } from '../../../lib/domain/spec.ts';
 import { addressOf, oneOf } from '../data/address.ts';
 import { experimentQuery, useSweep } from '../data/queries.ts';
 import { Page, Tabs, tabsUnder } from '../parts/layout.tsx';
@@ -37,7 +38,11 @@ function ExperimentView({ experiment, tab }: { experiment: Experiment; tab?: str
   const { data: sweep } = useSweep(sweepId);
   const current = oneOf(Object.keys(VIEWS) as (keyof typeof VIEWS)[], tab) ?? 'overview';
   const View = VIEWS[current];
-  const settings = new Set(['masking', ...axesOf(sweep), 'seed'] as const);
+  // Besides the sweep's axes, those that decide what its scores are scores of.
+  const changed = SETTING_NAMES.filter(
+    (name) => settingOf(name).role === 'benchmark' && spec[name] !== defaultOf(name, spec),
+  );
+  const settings = new Set(['masking', ...axesOf(sweep), ...changed, 'seed'] as const);
   return (
     <Page
       title={`${shortModel(spec.model)} on ${spec.dataset}`}
@@ -45,7 +50,7 @@ function ExperimentView({ experiment, tab }: { experiment: Experiment; tab?: str
       badge={<ExperimentTags experiment={experiment} />}
       summary={labelOf(
         spec,
-        [...settings].filter((name) => name !== 'model' && name !== 'dataset'),
+        [...settings].filter((name) => name !== 'model' && name !== 'dataset' && !isMoot(name, spec)),
       )}
       actions={
         status === 'succeeded' && (

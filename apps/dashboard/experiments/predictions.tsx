@@ -1,17 +1,19 @@
-import { Button, Chip, Group, Stack } from '@mantine/core';
-import { keepPreviousData, useMutation, useQuery } from '@tanstack/react-query';
+import { Chip, Group } from '@mantine/core';
+import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import type { DownloadName, Experiment, Prediction, PredictionQuery } from '../../../lib/client/index.ts';
-import { counted, whole } from '../../../lib/platform/numbers.ts';
-import { oneOf, useParams } from '../data/address.ts';
-import { saveFile } from '../data/save.ts';
+import { Link } from 'wouter';
+import type { Experiment, Prediction, PredictionFilter } from '../../../lib/client/index.ts';
+import { whole } from '../../../lib/platform/numbers.ts';
+import { MAX_ROW } from '../../../lib/protocol/predictions.ts';
+import { describePortion } from '../../../lib/reports/downloads.ts';
+import { addressOf, datasetPath, oneOf, useParams } from '../data/address.ts';
 import { api } from '../data/session.ts';
-import { Snippet } from '../parts/buttons.tsx';
 import { ParamInput, ParamSelect, setOption } from '../parts/inputs.tsx';
 import { Panel } from '../parts/layout.tsx';
 import { Pager, Rows, usePage, type Column } from '../parts/rows.tsx';
-import { Empty, Failure, Loaded } from '../parts/states.tsx';
+import { Empty, Loaded } from '../parts/states.tsx';
 import { Question, Sentences } from '../parts/words.tsx';
+import { DownloadButtons } from './downloads.tsx';
 import { FLAG_NAMES, FLAGS, flagsOf } from './flags.ts';
 
 const ORDERS = [
@@ -37,8 +39,23 @@ function Output({ prediction }: { prediction: Prediction }): ReactNode {
   );
 }
 
+function rowColumn({ id, spec }: Experiment): Column<Prediction> {
+  const rows = `${datasetPath(spec.testDataset)}/test`;
+  return {
+    heading: 'Row',
+    kind: 'figure',
+    cell: ({ row }) => (
+      <Link
+        href={addressOf(rows, { experiment: id, from: String(row) })}
+        title="Open this row of the dataset"
+      >
+        {whole(row)}
+      </Link>
+    ),
+  };
+}
+
 const COLUMNS: Column<Prediction>[] = [
-  { heading: 'Row', kind: 'figure', cell: ({ index }) => <span className="dim">{whole(index + 1)}</span> },
   { heading: 'Question', kind: 'prose', width: '28%', cell: (prediction) => <Question {...prediction} /> },
   {
     heading: 'Prediction',
@@ -55,91 +72,102 @@ const COLUMNS: Column<Prediction>[] = [
   { heading: 'Sentence BLEU', kind: 'figure', cell: ({ sentenceBleu }) => sentenceBleu.toFixed(2) },
 ];
 
-function Downloads({ id }: { id: string }): ReactNode {
-  const downloads = useQuery({
-    queryKey: ['downloads', id],
-    queryFn: () => api().listDownloads(id),
-    staleTime: Infinity,
-  });
-  const save = useMutation({
-    mutationFn: async (file: DownloadName) => saveFile(file, await (await api().download(id, file)).blob()),
-  });
+/** As the list writes it, such as 12,346. */
+function rowIn(text: string): number | undefined {
+  const row = /^[\d,]+$/.test(text) ? Number(text.replaceAll(',', '')) : 0;
+  return row >= 1 && row <= MAX_ROW ? row : undefined;
+}
+
+function NoMatch({ filter, testLimit }: { filter: PredictionFilter; testLimit: number | null }): ReactNode {
+  const { row, ...others } = filter;
+  if (row === undefined || Object.values(others).some((value) => value !== undefined))
+    return <Empty title="No prediction matches" />;
   return (
-    <Loaded query={downloads}>
-      {({ files, commands }) => (
-        <Stack gap="xs">
-          <Group gap="xs">
-            {files.map((file) => (
-              <Button
-                key={file}
-                variant="default"
-                size="xs"
-                loading={save.isPending && save.variables === file}
-                onClick={() => save.mutate(file)}
-              >
-                {file}
-              </Button>
-            ))}
-          </Group>
-          <Failure error={save.error} />
-          <div className="dim">Beside the text files, these commands print the stored scores.</div>
-          <Snippet label="Copy commands" text={commands.join('\n')} />
-        </Stack>
-      )}
-    </Loaded>
+    <Empty title={`Row ${whole(row)} was not scored`}>
+      {testLimit !== null && row > testLimit
+        ? `This experiment has testLimit=${testLimit}.`
+        : 'The test split ends before it, or it has no sentence to compare with.'}
+    </Empty>
   );
 }
 
-function PredictionList({ experiment: { id, rows } }: { experiment: Experiment }): ReactNode {
+function PredictionList({ experiment }: { experiment: Experiment }): ReactNode {
+  const { id, spec } = experiment;
   const params = useParams();
   const flags = FLAG_NAMES.filter((name) => params.getAll('flag').includes(name));
-  const query: Partial<PredictionQuery> = {
-    ...usePage(),
-    sort: oneOf(['best', 'worst'], params.get('sort')),
+  const typedRow = params.get('row')?.trim() ?? '';
+  const filter: PredictionFilter = {
+    row: rowIn(typedRow),
     search: params.get('search') || undefined,
     ...Object.fromEntries(flags.flatMap((name) => Object.entries(FLAGS[name].query))),
   };
+  const query = { ...filter, ...usePage(), sort: oneOf(['best', 'worst'], params.get('sort')) };
   const predictions = useQuery({
     queryKey: ['predictions', id, query],
     queryFn: () => api().listPredictions(id, query),
     placeholderData: keepPreviousData,
     staleTime: Infinity,
   });
+  // With no placeholder, so that no file is saved under the count of the filter before.
+  const downloads = useQuery({
+    queryKey: ['downloads', id, filter],
+    queryFn: () => api().listDownloads(id, filter),
+    staleTime: Infinity,
+  });
   return (
-    <Panel title={counted(rows ?? 0, 'prediction')}>
-      <Group gap="sm" align="flex-end">
-        <ParamInput
-          name="search"
-          label="Search"
-          type="search"
-          placeholder="question, answer or prediction"
-          maxLength={200}
-          w="16rem"
-        />
-        <ParamSelect name="sort" label="Order" choices={ORDERS} />
-        <Chip.Group multiple value={flags} onChange={(flag) => setOption({ flag })}>
-          <Group role="group" aria-label="Only predictions with these flags" gap={6} mb={3}>
-            {FLAG_NAMES.map((name) => (
-              <Chip key={name} value={name} size="xs">
-                {FLAGS[name].label}
-              </Chip>
-            ))}
-          </Group>
-        </Chip.Group>
-      </Group>
-      <Loaded query={predictions}>
-        {({ items, nextCursor }) => (
-          <>
-            {items.length > 0 ? (
-              <Rows label="Predictions" items={items} columns={COLUMNS} />
-            ) : (
-              <Empty title="No prediction matches" />
-            )}
-            <Pager next={nextCursor} busy={predictions.isPlaceholderData} />
-          </>
+    <>
+      <Panel title={downloads.data ? describePortion(downloads.data) : 'Predictions'}>
+        <Group gap="sm" align="flex-end">
+          <ParamInput
+            name="search"
+            label="Search"
+            type="search"
+            placeholder="question, answer, prediction or reference"
+            maxLength={200}
+            w="18rem"
+          />
+          <ParamInput
+            name="row"
+            label="Go to row"
+            inputMode="numeric"
+            w="6rem"
+            error={typedRow !== '' && !filter.row}
+          />
+          <ParamSelect name="sort" label="Order" choices={ORDERS} />
+          <Chip.Group multiple value={flags} onChange={(flag) => setOption({ flag })}>
+            <Group role="group" aria-label="Only predictions with these flags" gap={6} mb={3}>
+              {FLAG_NAMES.map((name) => (
+                <Chip key={name} value={name} size="xs">
+                  {FLAGS[name].label}
+                </Chip>
+              ))}
+            </Group>
+          </Chip.Group>
+        </Group>
+        {typedRow !== '' && !filter.row && (
+          <div role="alert" className="bad">
+            A row is a whole number, from 1.
+          </div>
         )}
-      </Loaded>
-    </Panel>
+        <Loaded query={predictions}>
+          {({ items, nextCursor }) => (
+            <>
+              {items.length > 0 ? (
+                <Rows label="Predictions" items={items} columns={[rowColumn(experiment), ...COLUMNS]} />
+              ) : (
+                <NoMatch filter={filter} testLimit={spec.testLimit} />
+              )}
+              <Pager next={nextCursor} busy={predictions.isPlaceholderData} />
+            </>
+          )}
+        </Loaded>
+      </Panel>
+      <Panel title="Download">
+        <Loaded query={downloads}>
+          {(listed) => <DownloadButtons id={id} filter={filter} downloads={listed} />}
+        </Loaded>
+      </Panel>
+    </>
   );
 }
 
@@ -150,12 +178,5 @@ export function Predictions({ experiment }: { experiment: Experiment }): ReactNo
         <Empty title="No predictions">They are here once the experiment has succeeded.</Empty>
       </Panel>
     );
-  return (
-    <>
-      <PredictionList experiment={experiment} />
-      <Panel title="Download">
-        <Downloads id={experiment.id} />
-      </Panel>
-    </>
-  );
+  return <PredictionList experiment={experiment} />;
 }

@@ -1,0 +1,119 @@
+import { Option, type Command } from 'commander';
+import type { Prediction, PredictionFilter, PredictionQuery } from '../../../lib/client/index.ts';
+import { InvalidInputError } from '../../../lib/platform/errors.ts';
+import { whole } from '../../../lib/platform/numbers.ts';
+import { describePortion, type Downloads, savedName } from '../../../lib/reports/downloads.ts';
+import { clientCommand, withClient, type ServerOptions } from '../connection.ts';
+import { wholeNumber } from '../input.ts';
+import { columns, note, printEither } from '../output.ts';
+import { fileIn, requireEmpty, saveResponse } from '../save.ts';
+
+interface FilterFlags extends ServerOptions, Pick<PredictionFilter, 'row' | 'search'> {
+  cutShort?: boolean;
+  answerMissing?: boolean;
+}
+
+function withFilterFlags(command: Command): Command {
+  return command
+    .option('--row <number>', 'only this row of the test split, from 1', wholeNumber)
+    .option(
+      '--search <text>',
+      'only those with this text in the question, the answer, the output or a reference',
+    )
+    .option('--cut-short', 'only those that reached maxNewTokens')
+    .option('--answer-missing', 'only those that do not state the answer');
+}
+
+function filterOf({ row, search, cutShort, answerMissing }: FilterFlags): PredictionFilter {
+  return {
+    row,
+    search,
+    stopReason: cutShort ? 'length' : undefined,
+    statesAnswer: answerMissing ? false : undefined,
+  };
+}
+
+function describePrediction(prediction: Prediction): string {
+  const { row, sentenceBleu, stopReason, question, answer, hypothesis, references } = prediction;
+  const fields = [
+    ['question', question],
+    ['answer', answer],
+    ['output', hypothesis],
+    ...references.map((text) => ['reference', text]),
+  ];
+  return `row ${row}  sentence BLEU ${sentenceBleu.toFixed(1)}${stopReason === 'length' ? ', cut short' : ''}\n${columns(fields)}`;
+}
+
+function describeDownloads(downloads: Downloads, folder: string): string {
+  const { files, commands, rows, allRows } = downloads;
+  const names = files.map((file) => savedName(file, downloads)).join(', ');
+  const scores = rows === allRows ? 'the stored scores' : 'the scores of these rows alone';
+  return [
+    `Wrote ${describePortion(downloads)} to ${folder}, as ${names}. There, this gives ${scores}:`,
+    ...commands,
+  ].join('\n  ');
+}
+
+async function show(
+  id: string,
+  options: FilterFlags & Pick<PredictionQuery, 'sort' | 'limit'>,
+): Promise<void> {
+  const { sort, limit, json } = options;
+  const filter = filterOf(options);
+  await withClient(options, async (client) => {
+    const { items, nextCursor } = await client.listPredictions(id, { ...filter, sort, limit });
+    printEither(options, items, () => items.map(describePrediction).join('\n\n') || 'No predictions.');
+    if (json || items.length === 0) return;
+    const first = nextCursor ? `the first ${whole(items.length)} of ` : '';
+    const portion = await client.listDownloads(id, filter);
+    const matching = portion.rows < portion.allRows && nextCursor ? 'those that match: ' : '';
+    note(`\nShown: ${first}${matching}${describePortion(portion)}`);
+  });
+}
+
+async function download(
+  id: string,
+  folder: string,
+  options: FilterFlags & { force?: boolean },
+): Promise<void> {
+  const filter = filterOf(options);
+  await requireEmpty(folder, options.force);
+  await withClient(options, async (client) => {
+    const downloads = await client.listDownloads(id, filter);
+    if (downloads.rows === 0) throw new InvalidInputError('no prediction matches, so nothing was written');
+    for (const file of downloads.files)
+      await saveResponse(await client.download(id, file, filter), fileIn(folder, savedName(file, downloads)));
+    printEither(options, downloads, () => describeDownloads(downloads, folder));
+  });
+}
+
+export function registerReading(predictions: Command): void {
+  withFilterFlags(
+    clientCommand(
+      predictions,
+      'show <experiment>',
+      'print predictions',
+      'predictions show EXPERIMENT --sort worst --answer-missing',
+      'predictions show EXPERIMENT --row 522',
+    ),
+  )
+    .addOption(
+      new Option('--sort <order>', 'best and worst go by sentence BLEU')
+        .choices(['index', 'best', 'worst'])
+        .default('index'),
+    )
+    .option('--limit <number>', 'how many', wholeNumber, 20)
+    .action(show);
+
+  withFilterFlags(
+    clientCommand(
+      predictions,
+      'download <experiment> <folder>',
+      'save them as JSON Lines, and as text for sacrebleu',
+      'predictions download EXPERIMENT out',
+      'predictions download EXPERIMENT out --cut-short',
+    ),
+  )
+    .option('--force', 'write into a folder that is not empty')
+    .action(download);
+}

@@ -1,4 +1,4 @@
-import { Group, NativeSelect } from '@mantine/core';
+import { NativeSelect } from '@mantine/core';
 import { useEffect, type ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { ResultChoices } from '../../../lib/client/index.ts';
@@ -6,21 +6,19 @@ import { SETTING_NAMES } from '../../../lib/domain/spec.ts';
 import { counted } from '../../../lib/platform/numbers.ts';
 import { FILTER_NAMES, type FilterName } from '../../../lib/protocol/results.ts';
 import { addressOf, setParams, useParams } from '../data/address.ts';
-import { metricChoices } from '../data/format.ts';
 import { api } from '../data/session.ts';
-import { ParamSelect, setOption } from '../parts/inputs.tsx';
+import { setOption } from '../parts/inputs.tsx';
 import { Page, Panel } from '../parts/layout.tsx';
 import { Loaded, Loading } from '../parts/states.tsx';
-import { forApi, useChoices, useFilter } from '../results/filter.ts';
+import { differing, forApi, useChoices, useFilter, useTableList } from '../results/filter.ts';
 import { Filters } from '../results/filters.tsx';
 import { NoResults } from '../results/none.tsx';
-import { ListOption, SubsetOption, useTableQuery } from '../tables/options.tsx';
+import { TableOptions, useTableQuery } from '../tables/options.tsx';
 import { TablePanel } from '../tables/panel.tsx';
 
 /** Here `dataset` is the test set. */
 const FILTERS = FILTER_NAMES.filter((name) => name !== 'dataset' && name !== 'testDataset');
 const COMMON: FilterName[] = ['protocol', 'model', 'sweep', 'tag'];
-const PARTS_OF_A_SYSTEM = SETTING_NAMES.filter((name) => name !== 'model' && name !== 'seed');
 
 type TestSets = ResultChoices['testDataset'];
 
@@ -28,11 +26,16 @@ function Board({ dataset, testSets }: { dataset: string; testSets: TestSets }): 
   const filter = useFilter(FILTERS);
   const onTestSet = { ...filter, testDataset: [dataset] };
   const { data: choices, isPending } = useChoices(onTestSet);
+  const list = useTableList(onTestSet, choices);
   const query = { ...forApi(filter), ...useTableQuery(), dataset };
   const counts = new Map(testSets.map(({ value, results }) => [value, results]));
   return (
     <>
-      <Group gap="sm" align="flex-end">
+      <TableOptions
+        name="leaderboard"
+        axes={differing(SETTING_NAMES, filter, choices)}
+        columns={list?.columns}
+      >
         <NativeSelect
           size="xs"
           label="Test set"
@@ -43,16 +46,7 @@ function Board({ dataset, testSets }: { dataset: string; testSets: TestSets }): 
           value={dataset}
           onChange={({ target }) => setOption({ dataset: target.value, subset: null })}
         />
-        <ParamSelect name="metric" label="Rank by" choices={metricChoices()} />
-        <SubsetOption />
-        <ListOption
-          name="rows"
-          label="A system is a model and its"
-          empty="nothing else"
-          choices={PARTS_OF_A_SYSTEM}
-        />
-        <Link href={addressOf('/results', onTestSet)}>List these results</Link>
-      </Group>
+      </TableOptions>
       <Filters names={FILTERS} common={COMMON} filter={filter} choices={choices} />
       {isPending ? (
         <Loading />
@@ -63,6 +57,9 @@ function Board({ dataset, testSets }: { dataset: string; testSets: TestSets }): 
           load={() => api().getLeaderboard(query)}
         />
       )}
+      <div>
+        <Link href={addressOf('/results', onTestSet)}>List all the results behind this leaderboard</Link>
+      </div>
     </>
   );
 }

@@ -2,6 +2,7 @@ import { keepPreviousData, useQuery, type UseQueryResult } from '@tanstack/react
 import type { ResultChoices, ResultFilter } from '../../../lib/client/index.ts';
 import { isUnfinished, type Status } from '../../../lib/domain/status.ts';
 import { FILTER_NAMES, type FilterName } from '../../../lib/protocol/results.ts';
+import type { TableList } from '../../../lib/protocol/tables.ts';
 import { useParams } from '../data/address.ts';
 import { BUSY_MS, IDLE_MS } from '../data/queries.ts';
 import { api } from '../data/session.ts';
@@ -17,9 +18,15 @@ export function useFilter(names: readonly FilterName[] = FILTER_NAMES): Filter {
   return Object.fromEntries(given.filter(([, values]) => values.length > 0));
 }
 
-/** The values of one filter that the results have. Its choices also hold those that would widen it. */
-export function found(choices: ResultChoices, filter: Filter, name: FilterName): ResultChoices[FilterName] {
-  return choices[name].filter(({ value }) => filter[name]?.includes(value) ?? true);
+/** Those of the filters in which the results differ. A filter's choices also hold values that would widen it. */
+export function differing<Name extends FilterName>(
+  names: readonly Name[],
+  filter: Filter,
+  choices: ResultChoices | undefined,
+): Name[] {
+  const found = (name: Name): unknown[] =>
+    choices?.[name].filter(({ value }) => filter[name]?.includes(value) ?? true) ?? [];
+  return names.filter((name) => found(name).length > 1);
 }
 
 /** The counts change whenever a result does, so they also tell when to load a list or a table again. */
@@ -31,4 +38,14 @@ export function useChoices(filter: Filter): UseQueryResult<ResultChoices> {
       state.data?.status.some(({ value }) => isUnfinished(value as Status)) ? BUSY_MS : IDLE_MS,
     placeholderData: keepPreviousData,
   });
+}
+
+/** Only another sweep can bring a table or a column that the results did not have. */
+export function useTableList(filter: Filter, choices: ResultChoices | undefined): TableList | undefined {
+  return useQuery({
+    queryKey: ['tables', filter, choices?.sweep.length],
+    queryFn: () => api().listResultTables(forApi(filter)),
+    placeholderData: keepPreviousData,
+    enabled: choices !== undefined,
+  }).data;
 }

@@ -1,10 +1,10 @@
-import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { ResultChoices, TableName } from '../../../lib/client/index.ts';
-import { SETTING_NAMES } from '../../../lib/domain/spec.ts';
+import { SETTING_NAMES, settingOf } from '../../../lib/domain/spec.ts';
 import { FILTER_NAMES, type FilterName } from '../../../lib/protocol/results.ts';
 import { TABLE_NAMES } from '../../../lib/reports/query.ts';
+import { BOARD_SETTINGS } from '../../../lib/reports/standings.ts';
 import { addressOf, oneOf, useParams } from '../data/address.ts';
 import { api } from '../data/session.ts';
 import { Page, Tabs, tabsUnder } from '../parts/layout.tsx';
@@ -12,32 +12,26 @@ import { Loading } from '../parts/states.tsx';
 import { TableOptions, useTableQuery } from '../tables/options.tsx';
 import { TablePanel } from '../tables/panel.tsx';
 import { tableLabels } from '../tables/tabs.ts';
-import { forApi, found, useChoices, useFilter, type Filter } from './filter.ts';
+import { differing, forApi, useChoices, useFilter, useTableList, type Filter } from './filter.ts';
 import { Filters } from './filters.tsx';
 import { ResultList } from './list.tsx';
 
 const COMMON: FilterName[] = ['model', 'dataset', 'sweep', 'tag', 'status'];
-
-/** What decides whether two scores are on the same sentences, and counted in the same way. */
-const TESTS: FilterName[] = ['testDataset', 'testVariant', 'testLimit', 'protocol', 'scoreOn'];
 
 interface ViewProps {
   filter: Filter;
   choices: ResultChoices | undefined;
 }
 
-function differing<Name extends FilterName>(names: readonly Name[], { filter, choices }: ViewProps): Name[] {
-  return choices ? names.filter((name) => found(choices, filter, name).length > 1) : [];
-}
-
-function ResultTable({ name, ...view }: ViewProps & { name: TableName }): ReactNode {
-  const query = { ...forApi(view.filter), ...useTableQuery() };
+function ResultTable({ name, filter, choices }: ViewProps & { name: TableName }): ReactNode {
+  const query = { ...forApi(filter), ...useTableQuery() };
+  const list = useTableList(filter, choices);
   return (
     <>
-      <TableOptions name={name} axes={differing(SETTING_NAMES, view)} />
+      <TableOptions name={name} axes={differing(SETTING_NAMES, filter, choices)} columns={list?.columns} />
       <TablePanel
         asked={[name, query]}
-        revision={view.choices?.status}
+        revision={choices?.status}
         load={() => api().getResultTable(name, query)}
       />
     </>
@@ -45,13 +39,14 @@ function ResultTable({ name, ...view }: ViewProps & { name: TableName }): ReactN
 }
 
 /** A list in the order of a score reads as a ranking, which it is only on one test. */
-function UnlikeTests(view: ViewProps): ReactNode {
+function UnlikeTests({ filter, choices }: ViewProps): ReactNode {
   const sort = useParams().get('sort') ?? 'submitted';
-  const names = differing(TESTS, view);
+  const all = differing(BOARD_SETTINGS, filter, choices);
+  const names = all.includes('protocol') ? all.filter((name) => !settingOf(name).presets) : all;
   if (sort === 'submitted' || names.length === 0) return null;
   return (
     <div role="note" className="notice warn">
-      These results differ in {names.join(' and ')}, so their order is no ranking. The{' '}
+      These results differ in {names.join(', ')}, so their order is no ranking. The{' '}
       <Link href="/leaderboard">leaderboard</Link> sets like beside like.
     </div>
   );
@@ -60,14 +55,9 @@ function UnlikeTests(view: ViewProps): ReactNode {
 export function ResultsPage({ tab = 'list' }: { tab?: string }): ReactNode {
   const filter = useFilter();
   const { data: choices, isPending } = useChoices(filter);
-  const suited = useQuery({
-    queryKey: ['tables', filter, choices?.sweep.length],
-    queryFn: () => api().listResultTables(forApi(filter)),
-    placeholderData: keepPreviousData,
-    enabled: choices !== undefined,
-  });
+  const suited = useTableList(filter, choices);
   const table = oneOf(TABLE_NAMES, tab);
-  const tabs = tabsUnder('/results', { list: 'List', ...tableLabels(suited.data, tab) }, table ?? 'list');
+  const tabs = tabsUnder('/results', { list: 'List', ...tableLabels(suited, tab) }, table ?? 'list');
   const view = { filter, choices };
   return (
     <Page

@@ -10,6 +10,7 @@ import { BUSY_MS } from '../data/queries.ts';
 import { api } from '../data/session.ts';
 import { ExperimentList } from '../experiments/list.tsx';
 import { Loaded, Warnings } from '../parts/states.tsx';
+import { rowsOf, scoresBehind } from './behind.ts';
 import { experimentsOf } from './cell-names.ts';
 
 /** Each takes a request. */
@@ -41,7 +42,9 @@ function Behind({ cell, axes }: { cell: Cell; axes?: SettingName[] }): ReactNode
           <Warnings
             warnings={complete ? [] : [`These are the first ${ids.length} of ${all.length} experiments.`]}
           />
+          <div className="dim prose">Scores on {rowsOf(cell)}</div>
           <ExperimentList
+            columns={scoresBehind(cell, items)}
             experiments={items}
             axes={axes}
             pair={cell.kind === 'gain' && complete ? pairIn(items) : []}

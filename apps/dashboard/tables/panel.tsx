@@ -15,6 +15,7 @@ import { CellDrawer } from './cell-drawer.tsx';
 import { cellNames } from './cell-names.ts';
 import { PartView } from './part.tsx';
 import { useTable, type LiveTable, type TableSource } from './source.ts';
+import { verdictOn } from './standings.tsx';
 
 const COPIES = [
   ['Copy LaTeX', 'tex'],
@@ -75,6 +76,7 @@ function Content({ table, axes, stale, wanted }: ContentProps): ReactNode {
         <Empty title="This table has no rows">{notes.join(' ')}</Empty>
       </Panel>
     );
+  const footnotes = notes.filter((note) => !parts.some((part) => verdictOn(table, part) === note));
   return (
     <div aria-busy={stale} className={stale ? 'stale' : undefined}>
       <Panel title={title} actions={<Exports hasFigure={figure !== undefined} wanted={wanted} />}>
@@ -87,10 +89,10 @@ function Content({ table, axes, stale, wanted }: ContentProps): ReactNode {
         )}
         {figure && <Drawing title={title} figure={figure} />}
         {parts.map((part, at) => (
-          <PartView key={at} part={part} names={names} fallbackTitle={title} />
+          <PartView key={at} part={part} names={names} table={table} />
         ))}
         <div>
-          {notes.map((note) => (
+          {footnotes.map((note) => (
             <span key={note} className="detail prose">
               {note}
             </span>

@@ -2,9 +2,10 @@ import { Title } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { columnsOf } from '../../../lib/reports/formats/grid.ts';
-import type { Cell, Part, Row } from '../../../lib/reports/types.ts';
+import type { Cell, Part, Row, Table } from '../../../lib/reports/types.ts';
 import { here } from '../data/address.ts';
 import { Rows, type Column } from '../parts/rows.tsx';
+import { verdictOn, withDrawings } from './standings.tsx';
 
 /** A gain stands out only where its corrected test finds it. */
 function standsOut(cell: Cell): boolean {
@@ -15,10 +16,11 @@ interface PartProps {
   part: Part;
   /** Of the cells that open their experiments. */
   names: Map<Cell, string>;
-  fallbackTitle: string;
+  table: Table;
 }
 
-export function PartView({ part, names, fallbackTitle }: PartProps): ReactNode {
+export function PartView({ part, names, table }: PartProps): ReactNode {
+  const verdict = verdictOn(table, part);
   const labels = part.labels.map((heading, at): Column<Row> => ({
     heading,
     kind: 'prose',
@@ -52,7 +54,12 @@ export function PartView({ part, names, fallbackTitle }: PartProps): ReactNode {
           {part.title}
         </Title>
       )}
-      <Rows label={part.title || fallbackTitle} items={part.rows} columns={[...labels, ...columns]} />
+      {verdict && <p className="verdict prose">{verdict.slice(`${part.title}: `.length)}</p>}
+      <Rows
+        label={part.title || table.title}
+        items={part.rows}
+        columns={[...labels, ...withDrawings(table, part, columns)]}
+      />
     </div>
   );
 }

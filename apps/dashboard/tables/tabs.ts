@@ -1,7 +1,7 @@
 import type { TableName } from '../../../lib/client/index.ts';
 import type { TableList } from '../../../lib/protocol/tables.ts';
 
-const LABELS: Record<TableName | 'leaderboard', string> = {
+const LABELS: Record<TableName, string> = {
   masking: 'Scores',
   systems: 'Systems',
   fractions: 'Training size',

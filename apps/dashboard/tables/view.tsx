@@ -1,3 +1,4 @@
+import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import type { SweepState, TableName } from '../../../lib/client/index.ts';
 import { api } from '../data/session.ts';
@@ -8,9 +9,10 @@ import { TablePanel } from './panel.tsx';
 export function TableView({ sweep, name }: { sweep: SweepState; name: TableName }): ReactNode {
   const query = useTableQuery();
   const axes = axesOf(sweep);
+  const list = useQuery({ queryKey: ['tables', sweep.id], queryFn: () => api().listTables(sweep.id) });
   return (
     <>
-      <TableOptions name={name} axes={axes} />
+      <TableOptions name={name} axes={axes} columns={list.data?.columns} />
       <TablePanel
         asked={[sweep.id, name, query]}
         revision={sweep.progress}

@@ -2,7 +2,6 @@ import { builtinCredit, isBuiltin } from '../../../lib/datasets/builtin.ts';
 import { splitHashes, versionHash } from '../../../lib/datasets/versions.ts';
 import {
   type Leaks,
-  type Row,
   type Split,
   SPLITS,
   type DatasetVersion,
@@ -41,13 +40,12 @@ const descriptions = memo<DescribedDataset>(100);
 /** A count that is unknown until a download is asked for again. */
 const leakCounts = memo<Leaks | null>(1000, (leaks) => (leaks ? undefined : 1));
 const validationLeakCounts = memo<ValidationLeaks>(1000, ({ test }) => (test === null ? 1 : undefined));
-const rowWindows = memo<Row[]>(4);
 const correctionWindows = memo<CorrectionWindow>(4);
 
 const WINDOW_ROWS = 20_000;
 
 /** Any page costs a reading of the whole file, so one reading serves all the pages that start in a window. */
-function windowFor(offset: number): [number, number] {
+export function windowFor(offset: number): [number, number] {
   const start = offset - (offset % WINDOW_ROWS);
   return [start, start + WINDOW_ROWS + MAX_PAGE_SIZE];
 }
@@ -101,21 +99,6 @@ export async function getDataset(store: Store, name: string): Promise<Dataset> {
   const data = await findDataset(store, name);
   const owner = await ownerOf(store.db, { kind: 'dataset', name: data.name });
   return { ...summarize(data, owner), ...(await describeVersion(store, data)).statistics };
-}
-
-export async function listRows(
-  store: Store,
-  name: string,
-  split: Split,
-  query: PageQuery,
-): Promise<Page<Row>> {
-  const data = await findSplit(store, name, split);
-  const offset = offsetOf(query.cursor);
-  const window = windowFor(offset);
-  const rows = await rowWindows([data, split, window], async () =>
-    offload('rows', [data, split, window], await filesOf(store, [data, split])),
-  );
-  return offsetPage(rows.slice(offset - window[0]), offset, query.limit);
 }
 
 export async function listCorrections(

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { DATASET_LIMITS } from '../../../lib/datasets/readers/limits.ts';
-import { DATASET_NAME_CHARACTERS, rowSchema, splitSchema } from '../../../lib/domain/dataset.ts';
+import { DATASET_NAME_CHARACTERS, splitSchema } from '../../../lib/domain/dataset.ts';
 import { specSchema } from '../../../lib/domain/spec.ts';
 import { label } from '../../../lib/platform/validation.ts';
 import { pageQuerySchema, pageSchema } from '../../../lib/protocol/common.ts';
@@ -11,15 +11,17 @@ import {
   datasetSummarySchema,
   historyEntrySchema,
   restorationSchema,
+  rowPageSchema,
+  rowQuerySchema,
   uploadQuerySchema,
   uploadSchema,
 } from '../../../lib/protocol/datasets.ts';
 import { listDatasetVersions } from '../../../lib/store/queries/dataset-history.ts';
+import { listRows } from '../actions/dataset-rows.ts';
 import {
   getDataset,
   listCorrections,
   listDatasets,
-  listRows,
   removeDataset,
   restoreVersion,
   uploadSplit,
@@ -104,11 +106,11 @@ export const datasetRoutes = [
     method: 'get',
     path: '/v1/datasets/:name/:split',
     id: 'listRows',
-    summary: 'List the rows of a split as they were read',
+    summary: 'List or search the rows of a split as they were read, with their kept columns',
     role: 'read',
     params: bySplit,
-    query: pageQuerySchema,
-    result: pageSchema(rowSchema),
+    query: rowQuerySchema,
+    result: rowPageSchema,
     handle: ({ store, params, query }) => listRows(store, params.name, params.split, query),
   }),
   route({

@@ -1,15 +1,16 @@
 import { Argument, type Command } from 'commander';
-import {
-  allItems,
-  type Client,
-  type Corrections,
-  type Dataset,
-  type DatasetRow,
-} from '../../../lib/client/index.ts';
+import { allItems, type Client, type Corrections, type Dataset } from '../../../lib/client/index.ts';
 import { describeReading, STATISTIC_LABELS } from '../../../lib/client/wording.ts';
 import { DATASET_LIMITS } from '../../../lib/datasets/readers/limits.ts';
-import { AWKWARD_KINDS, MAIN_SPLITS, SPLITS, type Split } from '../../../lib/domain/dataset.ts';
+import {
+  AWKWARD_KINDS,
+  MAIN_SPLITS,
+  type NumberedRow,
+  SPLITS,
+  type Split,
+} from '../../../lib/domain/dataset.ts';
 import { counted } from '../../../lib/platform/numbers.ts';
+import type { RowQuery } from '../../../lib/protocol/datasets.ts';
 import { clientCommand, patientFetch, withClient, type ServerOptions, connected } from '../connection.ts';
 import { readInput, readOptionsOf, wholeNumber, withReadFlags, type ReadFlags } from '../input.ts';
 import { columns, note, printEither } from '../output.ts';
@@ -36,17 +37,19 @@ function describeDataset(dataset: Dataset): string {
   return `${name}${credit ? `: ${credit}` : ''}\n${columns([[...splits], ...statistics, ...leaked, ...awkward])}`;
 }
 
-function describeRows(rows: DatasetRow[]): string {
-  const blocks = rows.map(({ question, answer, references }) =>
-    columns([['question', question], ['answer', answer], ...references.map((text) => ['sentence', text])]),
-  );
-  return blocks.join('\n\n');
+function describeRows(rows: NumberedRow[]): string {
+  const blocks = rows.map(({ row, question, answer, references, columns: others }) => {
+    const sentences = references.map((text) => ['sentence', text]);
+    const fields = [['question', question], ['answer', answer], ...sentences, ...Object.entries(others)];
+    return `row ${row}\n${columns(fields)}`;
+  });
+  return blocks.join('\n\n') || 'No rows.';
 }
 
 function describeCorrections({ names, items }: Pick<Corrections, 'names' | 'items'>): string {
-  const changes = items.map(({ split, index, question, before, after }) =>
+  const changes = items.map(({ split, row, question, before, after }) =>
     [
-      `${split} #${index} ${question}`,
+      `${split} row ${row}: ${question}`,
       ...before.map((text) => `- ${text}`),
       ...after.map((text) => `+ ${text}`),
     ].join('\n'),
@@ -67,20 +70,23 @@ async function printCorrections(
 }
 
 export function registerDatasets(program: Command): void {
-  const datasets = program.command('datasets').description('list, inspect, upload and restore datasets');
+  const datasets = program
+    .command('datasets')
+    .description('list, inspect, upload, restore and delete datasets');
   const split = (): Argument => new Argument('<split>').choices(SPLITS);
 
   clientCommand(datasets, 'list', 'list the built-in and the uploaded datasets', 'datasets list').action(
     async (options: ServerOptions) => {
       const items = await withClient(options, (client) => allItems((page) => client.listDatasets(page)));
-      const rows = items.map(({ name, origin, owner, hashes, credit }) => [
+      const rows = items.map(({ name, version, origin, owner, hashes, credit }) => [
         name,
         origin,
         SPLITS.filter((part) => hashes[part]).join(', '),
         owner,
+        version,
         credit ?? '',
       ]);
-      printEither(options, items, () => columns([['name', 'origin', 'splits', 'owner'], ...rows]));
+      printEither(options, items, () => columns([['name', 'origin', 'splits', 'owner', 'version'], ...rows]));
     },
   );
 
@@ -111,8 +117,8 @@ export function registerDatasets(program: Command): void {
       printEither(
         options,
         upload,
-        ({ rows, replaced }) =>
-          `Stored ${counted(rows, 'row')} as the ${part} split of ${name}${describeReplacement(name, replaced)}`,
+        ({ rows }) =>
+          `Stored ${counted(rows, 'row')} as the ${part} split of ${name}${describeReplacement(name, upload)}`,
       );
     });
 
@@ -121,17 +127,34 @@ export function registerDatasets(program: Command): void {
   clientCommand(
     datasets,
     'rows <name>',
-    'print the first rows of a split, as they were read',
+    'print rows of a split, as they were read',
     'datasets rows mine test --limit 5',
+    'datasets rows mine@3f2a9c0d41be test --from 522',
   )
     .addArgument(split())
     .option('--limit <number>', 'how many', wholeNumber, 20)
-    .action(async (name: string, part: Split, options: ServerOptions & { limit: number }) => {
+    .option('--from <row>', 'start at this row, counted from 1', wholeNumber)
+    .option('--search <text>', 'only those with this text in a field or a kept column')
+    .option('--experiment <id>', 'only those that an experiment used, as it read them')
+    .action(async (name: string, part: Split, options: ServerOptions & RowQuery) => {
+      const { limit, from, search, experiment } = options;
       const { items } = await withClient(options, (client) =>
-        client.listRows(name, part, { limit: options.limit }),
+        client.listRows(name, part, { limit, from, search, experiment }),
       );
       printEither(options, items, describeRows);
     });
+
+  clientCommand(
+    datasets,
+    'delete <name>',
+    'delete an uploaded dataset that no sweep uses, with all its versions',
+    'datasets delete mine',
+  ).action(
+    connected(async (client, name: string, options: ServerOptions) => {
+      await client.deleteDataset(name);
+      printEither(options, { name, deleted: true }, () => `Deleted the dataset ${name}`);
+    }),
+  );
 
   clientCommand(
     datasets,

@@ -6,7 +6,7 @@ import {
   type UploadedPredictions,
 } from '../../../lib/client/index.ts';
 import { describeReading } from '../../../lib/client/wording.ts';
-import { aboutUpload } from '../../../lib/domain/upload.ts';
+import { aboutUpload, nameOfUpload, UPLOADED_PREFIX } from '../../../lib/domain/upload.ts';
 import { counted } from '../../../lib/platform/numbers.ts';
 import { FILE_BYTES, type OutputsQuery } from '../../../lib/protocol/uploads.ts';
 import { clientCommand, withClient, type ServerOptions, connected } from '../connection.ts';
@@ -137,6 +137,22 @@ export function registerPredictions(program: Command): void {
             `Stored ${counted(rows, 'prediction')}; a sweep names them as the model ${model}`,
         );
       },
+    );
+
+  clientCommand(
+    predictions,
+    'delete <name> <dataset>',
+    'delete uploaded predictions that no sweep uses',
+    'predictions delete my-llm vquanda --seed 2',
+  )
+    .option('--seed <number>', 'the one that they were uploaded with', wholeNumber)
+    .action(
+      connected(async (client, name: string, dataset: string, options: ServerOptions & OutputsQuery) => {
+        const { seed } = options;
+        await client.deletePredictions(name, dataset, { seed });
+        const upload = { model: UPLOADED_PREFIX + name, dataset, seed: seed ?? null };
+        printEither(options, { ...upload, deleted: true }, () => `Deleted ${nameOfUpload(upload)}`);
+      }),
     );
 
   clientCommand(predictions, 'uploads', 'list the uploaded predictions', 'predictions uploads').action(

@@ -35,9 +35,9 @@ const COLUMNS: Column<Change>[] = [
   {
     heading: 'Row',
     kind: 'figure',
-    cell: ({ split, index }) => (
+    cell: ({ split, row }) => (
       <span className="dim">
-        {split} {whole(index + 1)}
+        {split} {whole(row)}
       </span>
     ),
   },

@@ -1,70 +1,83 @@
 import { Button } from '@mantine/core';
-import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import type { DatasetRow } from '../../../lib/client/index.ts';
-import { SPLITS, type Split } from '../../../lib/domain/dataset.ts';
+import { navigate } from 'wouter/use-browser-location';
+import type { DatasetSummary } from '../../../lib/client/index.ts';
+import { pinned, SPLITS } from '../../../lib/domain/dataset.ts';
 import { addressOf, datasetPath, oneOf } from '../data/address.ts';
+import { useMay } from '../data/caller.ts';
 import { useDatasets } from '../data/queries.ts';
-import { api } from '../data/session.ts';
-import { Page, Panel, Tabs, tabsUnder } from '../parts/layout.tsx';
-import { Pager, Rows, usePage, type Column } from '../parts/rows.tsx';
-import { Loaded } from '../parts/states.tsx';
-import { Sentences } from '../parts/words.tsx';
+import { api, queries } from '../data/session.ts';
+import { Confirm } from '../parts/buttons.tsx';
+import { Page, Tabs, tabsUnder } from '../parts/layout.tsx';
 import { Corrections } from './corrections.tsx';
+import { datasetNamed, useVersions } from './lookup.ts';
+import { ROW_LABELS, SplitRows } from './rows.tsx';
 import { Statistics } from './statistics.tsx';
 import { Versions } from './versions.tsx';
 
-const LABELS = {
-  statistics: 'Statistics',
-  train: 'Training rows',
-  validation: 'Validation rows',
-  test: 'Test rows',
-  corrections: 'Corrections',
-  versions: 'Versions',
-};
+const LABELS = { statistics: 'Statistics', ...ROW_LABELS, corrections: 'Corrections', versions: 'Versions' };
 
-const COLUMNS: Column<DatasetRow>[] = [
-  { heading: 'Question', kind: 'prose', width: '36%', cell: ({ question }) => question },
-  { heading: 'Answer', kind: 'prose', width: '20%', cell: ({ answer }) => answer },
-  { heading: 'Sentences', kind: 'prose', cell: ({ references }) => <Sentences sentences={references} /> },
-];
-
-function SplitRows({ name, split }: { name: string; split: Split }): ReactNode {
-  const page = usePage();
-  const rows = useQuery({
-    queryKey: ['rows', name, split, page],
-    queryFn: () => api().listRows(name, split, page),
-    placeholderData: keepPreviousData,
-  });
+function DeleteDataset({ name }: { name: string }): ReactNode {
+  const remove = async (): Promise<void> => {
+    await api().deleteDataset(name);
+    navigate('/datasets');
+    void queries.resetQueries({ predicate: ({ queryKey }) => queryKey[0] !== 'caller' });
+  };
   return (
-    <Panel>
-      <Loaded query={rows}>
-        {({ items, nextCursor }) => (
-          <>
-            <Rows label={LABELS[split]} items={items} columns={COLUMNS} />
-            <Pager next={nextCursor} busy={rows.isPlaceholderData} />
-          </>
-        )}
-      </Loaded>
-    </Panel>
+    <Confirm label="Delete dataset" action={remove}>
+      Every split and every version of {name} goes for good, and the name becomes free. This is refused while
+      a sweep uses it.
+    </Confirm>
   );
 }
 
+function Summary({ name, dataset }: { name: string; dataset: DatasetSummary }): ReactNode {
+  const latest = pinned(dataset.name, dataset.version);
+  if (name === dataset.name) {
+    return (
+      <>
+        {dataset.credit && `${dataset.credit} · `}
+        <code>{latest}</code> pins this version in a sweep
+      </>
+    );
+  }
+  return (
+    <>
+      {name === latest ? 'The current version' : 'Not the current version'} of{' '}
+      <Link href={datasetPath(dataset.name)}>{dataset.name}</Link>
+    </>
+  );
+}
+
+/** `name` may pin a version. */
 export function DatasetPage({ name, tab }: { name: string; tab?: string }): ReactNode {
-  const summary = useDatasets().data?.find((dataset) => dataset.name === name);
+  const may = useMay();
+  const dataset = datasetNamed(name, useDatasets().data);
+  const isPinned = dataset !== undefined && dataset.name !== name;
+  const entry = useVersions(isPinned ? dataset.name : undefined).data?.find(
+    ({ version }) => pinned(dataset!.name, version) === name,
+  );
+  const uploaded = dataset?.origin === 'uploaded';
   const current = oneOf([...SPLITS, 'corrections', 'versions'], tab) ?? 'statistics';
-  const absent = [!summary?.hashes.validation && 'validation', summary?.origin !== 'uploaded' && 'versions'];
+  const hasValidation = isPinned ? entry?.splits.validation : dataset?.hashes.validation;
+  const absent = [!hasValidation && 'validation', !uploaded && 'versions'].filter((view) => view !== current);
   const labels = Object.fromEntries(Object.entries(LABELS).filter(([view]) => !absent.includes(view)));
+  const mayChange = uploaded && may('write', dataset.owner);
   return (
     <Page
       title={name}
       parent={<Link href="/datasets">Datasets</Link>}
-      summary={summary?.credit}
+      summary={dataset && <Summary name={name} dataset={dataset} />}
       actions={
-        <Button variant="default" component={Link} href={addressOf('/sweeps/new', { dataset: name })}>
-          New sweep on it
-        </Button>
+        <>
+          {dataset && may('write') && (
+            <Button variant="default" component={Link} href={addressOf('/sweeps/new', { dataset: name })}>
+              New sweep on it
+            </Button>
+          )}
+          {mayChange && !isPinned && <DeleteDataset name={name} />}
+        </>
       }
     >
       <Tabs label="Views of the dataset" tabs={tabsUnder(datasetPath(name), labels, current)} />
@@ -73,9 +86,9 @@ export function DatasetPage({ name, tab }: { name: string; tab?: string }): Reac
       ) : current === 'corrections' ? (
         <Corrections name={name} />
       ) : current === 'versions' ? (
-        <Versions name={name} />
+        <Versions name={dataset?.name ?? name} mayRestore={mayChange} />
       ) : (
-        <SplitRows key={current} name={name} split={current} />
+        <SplitRows key={current} name={name} split={current} current={dataset} />
       )}
     </Page>
   );

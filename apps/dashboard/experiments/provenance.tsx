@@ -3,10 +3,11 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { stringify } from 'yaml';
 import type { Experiment } from '../../../lib/client/index.ts';
+import type { Split } from '../../../lib/domain/dataset.ts';
 import { SETTING_NAMES } from '../../../lib/domain/spec.ts';
 import { metricsIn } from '../../../lib/metrics/scores.ts';
 import { metricLabel } from '../../../lib/reports/cells.ts';
-import { datasetPath } from '../data/address.ts';
+import { addressOf, datasetPath } from '../data/address.ts';
 import { Copy } from '../parts/buttons.tsx';
 import { Facts, Panel } from '../parts/layout.tsx';
 
@@ -14,21 +15,22 @@ function mono(text: string | null): ReactNode {
   return text ? <span className="mono">{text}</span> : null;
 }
 
-function data(name: string, hash: string | null): ReactNode {
+/** The result may be shared with another name of the same rows, so the name is the spec's. */
+function data({ id, spec, provenance }: Experiment, split: Split): ReactNode {
+  const name = split === 'test' ? spec.testDataset : spec.dataset;
   return (
     <>
-      <Link href={datasetPath(name)}>{name}</Link>
-      <div>{mono(hash)}</div>
+      <Link href={addressOf(`${datasetPath(name)}/${split}`, { experiment: id })}>{name}</Link>
+      <div>{mono(provenance[`${split}Data`]?.[split] ?? null)}</div>
     </>
   );
 }
 
-export function Provenance({
-  experiment: { id, spec, provenance, scores },
-}: {
-  experiment: Experiment;
-}): ReactNode {
-  const { trainData, testData } = provenance;
+export function Provenance({ experiment }: { experiment: Experiment }): ReactNode {
+  const { id, spec, provenance, scores } = experiment;
+  const validated: [string, ReactNode][] = provenance.validationData
+    ? [['Validation data', data(experiment, 'validation')]]
+    : [];
   return (
     <div className="columns">
       <Stack>
@@ -37,8 +39,9 @@ export function Provenance({
             facts={[
               ['Experiment', mono(id)],
               ['Result', scores && (provenance.imported ? 'imported from an archive' : 'computed here')],
-              ['Training data', data(trainData.name, trainData.train)],
-              ['Test data', data(testData.name, testData.test)],
+              ['Training data', data(experiment, 'train')],
+              ...validated,
+              ['Test data', data(experiment, 'test')],
               ['Model revision', mono(provenance.modelRevision)],
               ['Code version', mono(provenance.codeVersion)],
               ['Engine version', provenance.engineVersion],

@@ -31,7 +31,7 @@ export function ColumnPickers({ kind, preview, fields, guesses, onPick }: Column
           size="xs"
           aria-label={`Column ${labelOf(headings, at)}`}
           classNames={{ input: fields[at] ? 'picked' : 'dim' }}
-          data={[{ value: '', label: 'not used' }, ...FIELDS[kind]]}
+          data={[{ value: '', label: kind === 'dataset' ? 'other column' : 'not used' }, ...FIELDS[kind]]}
           value={fields[at] ?? ''}
           onChange={({ target }) => onPick([at, target.value || null])}
         />

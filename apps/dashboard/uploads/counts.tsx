@@ -2,13 +2,17 @@ import type { ReactNode } from 'react';
 import { counted } from '../../../lib/platform/numbers.ts';
 import { Rows, type Column } from '../parts/rows.tsx';
 
+type Amount = number | string | undefined;
+
 export interface CountChange {
   name: string;
-  now: number | undefined;
-  afterwards: number | undefined;
+  /** A number counts rows. */
+  now: Amount;
+  afterwards: Amount;
 }
 
-const rowsIn = (count: number | undefined): string => (count === undefined ? 'none' : counted(count, 'row'));
+const rowsIn = (amount: Amount): string =>
+  typeof amount === 'number' ? counted(amount, 'row') : (amount ?? 'none');
 
 const COLUMNS: Column<CountChange>[] = [
   { heading: 'What changes', kind: 'prose', cell: ({ name }) => name },

@@ -12,9 +12,9 @@ import { Panel } from '../parts/layout.tsx';
 import { Failure, Warnings } from '../parts/states.tsx';
 import { CountChanges } from './counts.tsx';
 import { optionsOf, unchanged, usePreviewedDraft } from './draft.ts';
-import { Pointers } from './pointers.tsx';
 import { FilePreview } from './preview.tsx';
 import { FieldsRead } from './reading.tsx';
+import { inPageWords, reworded } from './wording.ts';
 
 /** What an upload would take the place of. */
 export interface Occupant {
@@ -33,6 +33,8 @@ export interface Stored {
 /** Where the form's own fields say that the file goes. */
 export interface Destination {
   replaceLabel: string;
+  /** Why no file can go there. */
+  objection: string | undefined;
   /** Asks the server, since the list in view may be older than another upload. */
   findOccupant: () => Promise<Occupant | undefined>;
   store: (file: File, options: ReadOptions) => Promise<Stored>;
@@ -62,7 +64,7 @@ function Receipt({ stored: { message, read, warnings } }: { stored: Stored }): R
       <div role="status" className="notice good">
         {message}
       </div>
-      <Warnings warnings={warnings} />
+      <Warnings warnings={warnings.map(inPageWords)} />
       <div>Read as {summarizeReading(read)}.</div>
       <FieldsRead read={read} />
     </>
@@ -88,7 +90,10 @@ export function UploadForm({ kind, title, expects, destination, children }: Uplo
       return queries.invalidateQueries();
     },
   });
-  const check = useMutation({ mutationFn: ({ to }: Submission) => to.findOccupant() });
+  const check = useMutation({
+    mutationFn: ({ to }: Submission) =>
+      to.objection ? Promise.reject(new Error(to.objection)) : to.findOccupant(),
+  });
   const forgetOutcome = (): void => {
     check.reset();
     if (!upload.isPending) upload.reset();
@@ -136,8 +141,7 @@ export function UploadForm({ kind, title, expects, destination, children }: Uplo
       </Form>
       {(error ?? upload.data) && (
         <Stack ref={outcome} tabIndex={-1} gap="sm" className="outcome">
-          <Failure error={error} />
-          <Pointers messages={[error?.message]} />
+          <Failure error={reworded(error)} />
           {upload.data && <Receipt stored={upload.data} />}
         </Stack>
       )}

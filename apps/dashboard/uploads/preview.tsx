@@ -8,8 +8,8 @@ import { Failure, Warnings } from '../parts/states.tsx';
 import { ColumnPickers } from './columns.tsx';
 import type { PreviewedDraft } from './draft.ts';
 import { guessedPicks, pickedFields, settledFields, withPicks, type ColumnPick } from './picks.ts';
-import { Pointers } from './pointers.tsx';
 import { FieldsRead } from './reading.tsx';
+import { inPageWords, reworded } from './wording.ts';
 
 function couldBeLines({ format }: Preview): boolean {
   return !['lines', 'JSON', 'JSON Lines', 'Parquet'].includes(format);
@@ -74,11 +74,10 @@ function Outcome({ preview }: { preview: Preview }): ReactNode {
               Pick the column that is the {disputed}.{'\n'}
             </b>
           )}
-          {refusal}
+          {inPageWords(refusal)}
         </div>
       )}
-      <Warnings warnings={warnings} />
-      <Pointers messages={[refusal, ...warnings]} />
+      <Warnings warnings={warnings.map(inPageWords)} />
       {read && <FieldsRead read={read} />}
     </>
   );
@@ -105,8 +104,7 @@ export function FilePreview({ kind, ...state }: PreviewedDraft & { kind: FileKin
           </Button>
         )}
       </Group>
-      <Failure error={error} retry={isTransient(error) ? () => void refetch() : undefined} />
-      <Pointers messages={[error?.message]} />
+      <Failure error={reworded(error)} retry={isTransient(error) ? () => void refetch() : undefined} />
       {data && (
         <>
           <ColumnPickers

@@ -24,7 +24,11 @@ export function FieldsRead({ read }: { read: Reading }): ReactNode {
   return (
     <>
       <Rows label="Fields read" items={fieldsRead(read)} columns={COLUMNS} />
-      {read.unused.length > 0 && <div className="prose dim">Not used: {read.unused.join(', ')}</div>}
+      {read.otherColumns ? (
+        <div className="prose dim">Other columns, kept with the rows: {read.otherColumns.join(', ')}</div>
+      ) : (
+        read.unused.length > 0 && <div className="prose dim">Not used: {read.unused.join(', ')}</div>
+      )}
     </>
   );
 }

@@ -50,7 +50,28 @@ it('gives the same columns in every layout, and leaves the hash of the rows as i
 it('keeps those of Parquet', async () => {
   const file = readFileSync(packagePath('test/fixtures/files/rows-zstd.parquet'));
   const { kept } = await keptOf(file);
-  expect(kept).toMatchInlineSnapshot();
+  expect(kept).toMatchInlineSnapshot(`
+    [
+      {
+        "answers.answer_start": "0, 0",
+        "id": "0",
+        "image.bytes": "(4 bytes)",
+        "image.path": "",
+      },
+      {
+        "answers.answer_start": "0, 0",
+        "id": "1",
+        "image.bytes": "(4 bytes)",
+        "image.path": "",
+      },
+      {
+        "answers.answer_start": "0, 0",
+        "id": "2",
+        "image.bytes": "(4 bytes)",
+        "image.path": "",
+      },
+    ]
+  `);
 });
 
 it('stays in step with the rows where some are left out, and where one has no sentence', async () => {

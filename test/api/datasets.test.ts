@@ -61,7 +61,9 @@ describe('kept columns', () => {
     expect(await loadTestColumns(store, 'tagged', plain.hash)).toEqual({ domain: ['art', 'law'] });
     expect(await loadTestColumns(store, 'tagged', plain.hash, 1)).toEqual({});
     expect(await domainsOf('twin')).toEqual(['sport', 'sport']);
-    expect(await loadTestColumns(store, 'sample', (await client.getDataset('sample')).hashes.test!)).toEqual({});
+    expect(await loadTestColumns(store, 'sample', (await client.getDataset('sample')).hashes.test!)).toEqual(
+      {},
+    );
 
     const { replacedColumns } = await client.uploadSplit('tagged', 'test', csv('key', 2));
     expect(await domainsOf('tagged')).toEqual([undefined, undefined]);
@@ -81,7 +83,9 @@ describe('kept columns', () => {
     const { id } = experiments[0]!;
     const { domain } = await loadTestColumns(site.lab.store, 'gaps', hash);
     expect((await client.listPredictions(id)).items.map(({ index }) => domain![index])).toEqual(['a', 'c']);
-    expect((await client.listRows('gaps', 'test', { experiment: id })).items.map(({ row }) => row)).toEqual([1, 3]);
+    expect((await client.listRows('gaps', 'test', { experiment: id })).items.map(({ row }) => row)).toEqual([
+      1, 3,
+    ]);
   });
 });
 
@@ -119,7 +123,9 @@ describe('NAME@HASH', () => {
     expect(await detailOf(client.dryRun(on('firm@3f2a9c')))).toContain(
       `/base/dataset: the dataset "firm" has no version "3f2a9c"; it has ${version}, `,
     );
-    expect(await detailOf(client.getDataset(`fimr@${version}`))).toMatch(/^404 unknown dataset "fimr".*"firm"/);
+    expect(await detailOf(client.getDataset(`fimr@${version}`))).toMatch(
+      /^404 unknown dataset "fimr".*"firm"/,
+    );
     for (const change of [
       () => client.uploadSplit(pin, 'test', csv('rock', 2)),
       () => client.restoreDatasetVersion(pin, version),
@@ -155,7 +161,10 @@ describe('rows', () => {
 
   it('of an experiment are those that it used, after the name has moved on', async () => {
     const names = Array.from('abcdefghijklmnopqrst', (letter) => letter.repeat(4));
-    const copies = ['question,answer,subject,sentence', ...names.map((it) => `Where was ${it} born?,Oslo,${it},Zorblat was born in Oslo.`)].join('\n');
+    const copies = [
+      'question,answer,subject,sentence',
+      ...names.map((it) => `Which city was ${it} born in?,Oslo,${it},Zorblat was born in Oslo.`),
+    ].join('\n');
     await upload('used', copies, copies);
     await answer('user', 'used', 20);
     const base = { model: 'uploaded:user', testVariant: 'corrected', testLimit: 2, trainFraction: 0.25 };
@@ -167,7 +176,9 @@ describe('rows', () => {
       { row: 2 },
     ]);
     expect((await client.listRows('used', 'train', { experiment: id })).total).toBe(5);
-    expect(await detailOf(client.listRows('sample', 'test', { experiment: id }))).toContain('those of "used"');
+    expect(await detailOf(client.listRows('sample', 'test', { experiment: id }))).toContain(
+      'those of "used"',
+    );
     expect(await detailOf(client.listRows('used', 'validation', { experiment: id }))).toMatch(/^404/);
   });
 });
@@ -184,7 +195,10 @@ describe('deleting', () => {
     await ann.uploadPredictions('anns', 'doomed', 'Ann has it.\nAnn does.\n', { seed: 3 });
     await ann.uploadSplit('doomed', 'train', csv('new cup', 2));
     const testDataset = `doomed@${version}`;
-    const { id } = await site.run({ name: 'cups', ...on('sample', { model: 'uploaded:anns', seed: 2, testDataset }) });
+    const { id } = await site.run({
+      name: 'cups',
+      ...on('sample', { model: 'uploaded:anns', seed: 2, testDataset }),
+    });
 
     expect(await detailOf(bob.deleteDataset('doomed'))).toMatch(/^403 .*belongs to ann/);
     expect(await detailOf(bob.deletePredictions('anns', 'doomed', { seed: 3 }))).toMatch(/^403/);
@@ -225,24 +239,37 @@ describe('deleting', () => {
     ['dataset', 'uploaded:racer', 1],
     ['dataset', 'uploaded:racer', 2],
     ['predictions', 'uploaded:racer', 2],
-  ])('the %s refuses a sweep of %s that was planned, before its transaction %i', async (what, model, moment) => {
-    const name = `race ${what} ${model} ${moment}`;
-    await upload(name, csv(name, 1));
-    await answer('racer', name, 1);
-    const remove = () => (what === 'dataset' ? client.deleteDataset(name) : client.deletePredictions('racer', name));
-    const store = beforeTransactions(site.lab.store, (number) => number === moment && remove());
-    const sweeps = await site.lab.db.sweep.count();
+  ])(
+    'the %s refuses a sweep of %s that was planned, before its transaction %i',
+    async (what, model, moment) => {
+      const name = `race ${what} ${model} ${moment}`;
+      await upload(name, csv(name, 1));
+      await answer('racer', name, 1);
+      const remove = () =>
+        what === 'dataset' ? client.deleteDataset(name) : client.deletePredictions('racer', name);
+      const store = beforeTransactions(site.lab.store, (number) => number === moment && remove());
+      const sweeps = await site.lab.db.sweep.count();
 
-    await expect(submit(store, parseSweep(on(name, { model })), 'local', undefined)).rejects.toThrow(/deleted meanwhile/);
-    expect(await site.lab.db.sweep.count()).toBe(sweeps);
-  });
+      await expect(submit(store, parseSweep(on(name, { model })), 'local', undefined)).rejects.toThrow(
+        /deleted meanwhile/,
+      );
+      expect(await site.lab.db.sweep.count()).toBe(sweeps);
+    },
+  );
 
   it('does not take the rows from under an upload of the same ones', async () => {
     const file = csv('contested', 2, ['x']);
     await client.uploadSplit('leaving', 'test', file);
-    const store = beforeTransactions(site.lab.store, (number) => number === 1 && client.deleteDataset('leaving'));
+    const store = beforeTransactions(
+      site.lab.store,
+      (number) => number === 1 && client.deleteDataset('leaving'),
+    );
     const packed = await packSplit('test', Buffer.from(file), {});
-    await saveDatasetSplit(store, { name: 'coming', split: 'test', ...packed }, { name: 'local', authorize() {} });
+    await saveDatasetSplit(
+      store,
+      { name: 'coming', split: 'test', ...packed },
+      { name: 'local', authorize() {} },
+    );
     expect(await domainsOf('coming')).toEqual(['x', 'x']);
   });
 });
@@ -258,12 +285,24 @@ describe('an archive', () => {
     await answer('courier', name, 2);
     const pin = `${name}@${version}`;
     const include = [{ dataset: pin }];
-    const { id } = await site.run({ tags: ['a'], include, ...on(name, { model: 'uploaded:courier' }), grid: { seed: [1] } });
+    const { id } = await site.run({
+      tags: ['a'],
+      include,
+      ...on(name, { model: 'uploaded:courier' }),
+      grid: { seed: [1] },
+    });
     await client.updateSweep(id, { tags: ['b'], note: 'Later.' });
     const text = gunzipSync(await (await client.exportSweep(id)).arrayBuffer()).toString();
     await client.deleteSweep(id);
     await client.deleteDataset(name);
-    return { pin, include, records: text.trimEnd().split('\n').map((line) => JSON.parse(line)) };
+    return {
+      pin,
+      include,
+      records: text
+        .trimEnd()
+        .split('\n')
+        .map((line) => JSON.parse(line)),
+    };
   }
 
   it('carries labels, further cells, pins and columns, and is refused where they are damaged', async () => {
@@ -306,10 +345,16 @@ it('the commands show numbered rows with their columns, undo a change of columns
   };
   await upload('typed', csv('pen', 3, ['ink']));
   await answer('typist', 'typed', 3, { seed: 4 });
-  expect(await say('datasets', 'rows', 'typed', 'test', '--from', '3')).toMatch(/^row 3\n.*pen 3\?.*domain +ink\n$/s);
+  expect(await say('datasets', 'rows', 'typed', 'test', '--from', '3')).toMatch(
+    /^row 3\n.*pen 3\?.*domain +ink\n$/s,
+  );
   const { replacedColumns } = await client.uploadSplit('typed', 'test', csv('pen', 3));
-  expect(await say('datasets', 'versions', 'typed')).toMatch(new RegExp(`${replacedColumns!.entry} .*3 rows and 1 other column`));
-  expect(await say('predictions', 'delete', 'typist', 'typed', '--seed', '4')).toBe('Deleted uploaded:typist on typed, seed 4\n');
+  expect(await say('datasets', 'versions', 'typed')).toMatch(
+    new RegExp(`${replacedColumns!.entry} .*3 rows and 1 other column`),
+  );
+  expect(await say('predictions', 'delete', 'typist', 'typed', '--seed', '4')).toBe(
+    'Deleted uploaded:typist on typed, seed 4\n',
+  );
   expect(await say('datasets', 'delete', 'typed')).toBe('Deleted the dataset typed\n');
   expect((await refusal(client.getDataset('typed'))).status).toBe(404);
 });

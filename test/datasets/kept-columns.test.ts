@@ -20,7 +20,8 @@ async function keptOf(file: string | Buffer, options = {}) {
 }
 
 const row = (at: number) => ({ question: `Who has ${at}?`, answer: 'Ann', sentence: `Ann has ${at}.` });
-const lines = (...others: object[]) => others.map((more, at) => JSON.stringify({ ...row(at), ...more })).join('\n');
+const lines = (...others: object[]) =>
+  others.map((more, at) => JSON.stringify({ ...row(at), ...more })).join('\n');
 
 it('gives the same columns in every layout, and leaves the hash of the rows as it is without them', async () => {
   const kept = [
@@ -75,7 +76,8 @@ it('keeps those of Parquet', async () => {
 });
 
 it('stays in step with the rows where some are left out, and where one has no sentence', async () => {
-  const file = 'question,answer,sentence,tag\nA?,a,It is a.,first\n,,,note\nB?,b,,unscored\nC?,c,It is c.,last';
+  const file =
+    'question,answer,sentence,tag\nA?,a,It is a.,first\n,,,note\nB?,b,,unscored\nC?,c,It is c.,last';
   expect((await keptOf(file)).kept).toEqual([{ tag: 'first' }, { tag: 'unscored' }, { tag: 'last' }]);
 });
 

@@ -1,10 +1,5 @@
-import { Option, type Command } from 'commander';
-import {
-  allItems,
-  type Prediction,
-  type PredictionQuery,
-  type UploadedPredictions,
-} from '../../../lib/client/index.ts';
+import type { Command } from 'commander';
+import { allItems, type UploadedPredictions } from '../../../lib/client/index.ts';
 import { describeReading } from '../../../lib/client/wording.ts';
 import { aboutUpload, nameOfUpload, UPLOADED_PREFIX } from '../../../lib/domain/upload.ts';
 import { counted } from '../../../lib/platform/numbers.ts';
@@ -12,30 +7,7 @@ import { FILE_BYTES, type OutputsQuery } from '../../../lib/protocol/uploads.ts'
 import { clientCommand, withClient, type ServerOptions, connected } from '../connection.ts';
 import { readInput, readOptionsOf, wholeNumber, withReadFlags, type ReadFlags } from '../input.ts';
 import { columns, note, printEither } from '../output.ts';
-import { fileIn, requireEmpty, saveResponse } from '../save.ts';
-
-interface ShowOptions extends ServerOptions, Pick<PredictionQuery, 'sort' | 'search' | 'limit'> {
-  cutShort?: boolean;
-  answerMissing?: boolean;
-}
-
-function describePrediction({
-  index,
-  sentenceBleu,
-  stopReason,
-  question,
-  answer,
-  hypothesis,
-  references,
-}: Prediction): string {
-  const fields = [
-    ['question', question],
-    ['answer', answer],
-    ['output', hypothesis],
-    ...references.map((text) => ['reference', text]),
-  ];
-  return `#${index}  sentence BLEU ${sentenceBleu.toFixed(1)}${stopReason === 'length' ? ', cut short' : ''}\n${columns(fields)}`;
-}
+import { registerReading } from './read-predictions.ts';
 
 function describeUploads(uploads: UploadedPredictions[]): string {
   const rows = uploads.map(({ model, dataset, seed, rows: count, owner }) => [
@@ -59,53 +31,7 @@ export function registerPredictions(program: Command): void {
     .command('predictions')
     .description('read and download predictions, or upload those made elsewhere');
 
-  clientCommand(
-    predictions,
-    'show <experiment>',
-    'print predictions',
-    'predictions show EXPERIMENT --sort worst --answer-missing',
-  )
-    .addOption(
-      new Option('--sort <order>', 'best and worst go by sentence BLEU')
-        .choices(['index', 'best', 'worst'])
-        .default('index'),
-    )
-    .option('--search <text>', 'only those with this text in the question, the answer or the output')
-    .option('--cut-short', 'only those that reached maxNewTokens')
-    .option('--answer-missing', 'only those that do not state the answer')
-    .option('--limit <number>', 'how many', wholeNumber, 20)
-    .action(async (id: string, options: ShowOptions) => {
-      const { sort, search, limit, cutShort, answerMissing } = options;
-      const filters = {
-        stopReason: cutShort ? ('length' as const) : undefined,
-        statesAnswer: answerMissing ? false : undefined,
-      };
-      const { items } = await withClient(options, (client) =>
-        client.listPredictions(id, { sort, search, limit, ...filters }),
-      );
-      printEither(options, items, () => items.map(describePrediction).join('\n\n') || 'No predictions.');
-    });
-
-  clientCommand(
-    predictions,
-    'download <experiment> <folder>',
-    'save them as JSON Lines, and as text for sacrebleu',
-    'predictions download EXPERIMENT out',
-  )
-    .option('--force', 'write into a folder that is not empty')
-    .action(async (id: string, folder: string, options: ServerOptions & { force?: boolean }) => {
-      await requireEmpty(folder, options.force);
-      await withClient(options, async (client) => {
-        const downloads = await client.listDownloads(id);
-        for (const name of downloads.files)
-          await saveResponse(await client.download(id, name), fileIn(folder, name));
-        printEither(options, downloads, ({ files, commands }) =>
-          [`Wrote ${files.join(', ')} to ${folder}. There, this gives the stored scores:`, ...commands].join(
-            '\n  ',
-          ),
-        );
-      });
-    });
+  registerReading(predictions);
 
   const uploading = clientCommand(
     predictions,

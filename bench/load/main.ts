@@ -9,19 +9,21 @@ import { allItems, Client } from '../../lib/client/index.ts';
 import { openStore } from '../../lib/store/database/open.ts';
 import type { Store } from '../../lib/store/database/store.ts';
 import { startPostgres, startRedis } from '../../test/support/servers.ts';
+import { timeLab } from './lab.ts';
 import { timeDuringScoring, timePredictionPages, timeTables } from './reads.ts';
 import { seed } from './seed.ts';
 import { timeLargeSweeps, timeLongRuns, timePickup } from './writes.ts';
 
-const OWN_SWEEPS = ['stored', 'large', 'long', 'part', 'pickup'];
+const OWN_SWEEPS = ['lab', 'stored', 'large', 'long', 'part', 'pickup'];
 
-/** Returns the sweep of 10,000 finished cells, with all else from an earlier run removed. */
+/** Returns the sweep of 10,000 finished cells, which the lab's 200 share, with all else from an earlier run removed. */
 async function prepare(store: Store, client: Client): Promise<string> {
   const sweeps = await allItems((page) => client.listSweeps(page));
   if (sweeps.some(({ name }) => !OWN_SWEEPS.includes(name)))
     throw new Error('the database is in use; give the benchmark an empty one');
   const stored = sweeps.find(({ name, status }) => name === 'stored' && status === 'succeeded');
-  for (const { id } of sweeps) if (id !== stored?.id) await client.deleteSweep(id);
+  for (const { id, name } of sweeps)
+    if (!stored || (id !== stored.id && name !== 'lab')) await client.deleteSweep(id);
   await store.db.comparison.deleteMany();
   if (stored) return stored.id;
   await seed(store, client);
@@ -62,6 +64,7 @@ async function run(): Promise<void> {
     `${availableParallelism()} cores of ${cpus()[0]?.model}; ${stored}; 20 clients unless stated\n`,
   );
   console.log('| what | n | median, ms | p95, ms | target |\n| --- | --: | --: | --: | --- |');
+  await timeLab(client);
   await timeLargeSweeps(client);
   await timePredictionPages(client, storedId, await timeLongRuns(store, client));
   await timeTables(client, storedId);

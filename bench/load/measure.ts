@@ -1,3 +1,12 @@
+import { seededRandom } from '../../lib/platform/random.ts';
+
+export const CLIENTS = 20;
+export const SECONDS = 5;
+export const TARGET = 200;
+
+const random = seededRandom('load');
+export const anyOf = <Item>(items: readonly Item[]): Item => items[Math.floor(random() * items.length)]!;
+
 export async function milliseconds(work: () => Promise<unknown>): Promise<number> {
   const started = performance.now();
   await work();

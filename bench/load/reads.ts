@@ -1,12 +1,7 @@
 import { allItems, type Client } from '../../lib/client/index.ts';
-import { seededRandom } from '../../lib/platform/random.ts';
 import { pause } from '../../lib/platform/timing.ts';
-import { fetchWhole, hammer, milliseconds, report } from './measure.ts';
+import { anyOf, CLIENTS, fetchWhole, hammer, milliseconds, report, SECONDS, TARGET } from './measure.ts';
 import { gridSweep, RATES } from './seed.ts';
-
-const CLIENTS = 20;
-const SECONDS = 5;
-const TARGET = 200;
 
 const TABLES = ['masking', 'fractions', 'systems'];
 const PAGES = [
@@ -18,9 +13,6 @@ const PAGES = [
   'statesAnswer=false',
   'stopReason=length',
 ];
-
-const random = seededRandom('load');
-const anyOf = <Item>(items: readonly Item[]): Item => items[Math.floor(random() * items.length)]!;
 
 export async function timePredictionPages(
   client: Client,

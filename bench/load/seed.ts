@@ -18,6 +18,7 @@ import { insertPredictions } from '../../lib/store/sweeps/predictions.ts';
 import { trainingsOf } from '../../lib/store/sweeps/trainings-of.ts';
 
 export const LONG_RUN = 21_000;
+export const WEEKS = 10;
 const SHORT_RUN = 500;
 const DISTINCT_RUNS = 7;
 
@@ -66,13 +67,19 @@ export function scoredRun(rows: Row[], seed: number): ReturnType<typeof scoreOut
   return scoreOutputs(items, outputs, settings, { seen: seenIn([]), canWrite: () => true });
 }
 
-/** Finishes 10,000 experiments with 500 predictions each. A few runs are scored, and the others are their copies. */
+/**
+ * Finishes 10,000 experiments with 500 predictions each. A few runs are scored, and the others are their copies. They
+ * are spread over 200 sweeps, and one more sweep shares them all.
+ */
 export async function seed(store: Store, client: Client): Promise<void> {
   const { db } = store;
   const rows = await longTestSet(store);
   const lines = (part: Row[]): string => part.map((row) => JSON.stringify(row)).join('\n');
   await client.uploadSplit('load', 'train', lines(await sampleRows(store, 'test')));
   await client.uploadSplit('load', 'test', lines(rows));
+  for (const [at, rate] of RATES.entries()) {
+    await client.submitSweep({ ...gridSweep('lab', [rate]), tags: [`week ${at % WEEKS}`] });
+  }
   const { id } = await client.submitSweep(gridSweep('stored', RATES));
   const ids = (await db.evaluation.findMany({ select: { id: true }, orderBy: { id: 'asc' } })).map(
     (row) => row.id,

@@ -1,3 +1,4 @@
+import { withoutPin } from '../../domain/dataset.ts';
 import { defaultOf, isMoot, SETTING_NAMES, type SettingName } from '../../domain/spec.ts';
 import { InvalidInputError } from '../../platform/errors.ts';
 import { counted, whole } from '../../platform/numbers.ts';
@@ -22,7 +23,7 @@ import { BOARD_SETTINGS, boardsOf, type Board, type Standing } from '../standing
 import type { Cell, Compare, Content, Part, ReportExperiment, Row } from '../types.ts';
 
 /** Each two need a test, and twenty make 190. */
-export const MOST_GROUPED = 20;
+const MOST_GROUPED = 20;
 
 interface Tested extends Board {
   /** By rank: each system's gain over the first. */
@@ -83,7 +84,8 @@ function settingOf({ condition, tried }: Standing, { rows }: Options): string {
   const { spec } = condition;
   const names = without(SETTING_NAMES, 'model', 'seed', ...BOARD_SETTINGS, ...rows).filter((name) => {
     if (isMoot(name, spec)) return false;
-    if (name === 'dataset' && spec.dataset === spec.testDataset) return false;
+    if (name === 'dataset' && [spec.testDataset, withoutPin(spec.testDataset)].includes(spec.dataset))
+      return false;
     return name === 'masking' || varies(tried, name) || spec[name] !== defaultOf(name, spec);
   });
   return names.map((name) => `${name} ${labelsOf(condition, [name])[0]}`).join(', ');

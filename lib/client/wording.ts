@@ -2,6 +2,7 @@ import type { SplitStatistics } from '../domain/dataset.ts';
 import type { Outlook, Progress } from '../domain/progress.ts';
 import type { Reading } from '../domain/reading.ts';
 import { type SettingName, type Spec, varyingSettings, DEFAULTS, defaultOf } from '../domain/spec.ts';
+import { isUploaded } from '../domain/upload.ts';
 import { counted, whole } from '../platform/numbers.ts';
 import type { SweepSummary, DryRun } from '../protocol/sweeps.ts';
 
@@ -105,9 +106,9 @@ export const STATISTIC_LABELS = {
 /** What each cell of a dry run still costs. Of those that share a training, the first pays for it. */
 export function workOf({ cells }: DryRun): ('done' | 'train' | 'evaluate')[] {
   const planned = new Set<string>();
-  return cells.map(({ trainingKey, reused, finished }) => {
+  return cells.map(({ spec, trainingKey, reused, finished }) => {
     if (finished) return 'done';
-    const trains = !reused && !planned.has(trainingKey);
+    const trains = !reused && !planned.has(trainingKey) && !isUploaded(spec.model);
     planned.add(trainingKey);
     return trains ? 'train' : 'evaluate';
   });

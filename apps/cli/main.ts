@@ -15,6 +15,7 @@ import { registerServe } from './commands/serve.ts';
 import { registerSweeps } from './commands/sweeps.ts';
 import { registerTables } from './commands/tables.ts';
 import { registerToken } from './commands/token.ts';
+import { registerVerify } from './commands/verify.ts';
 import { EXIT, EXIT_HELP, exitCodeFor } from './exit.ts';
 import { withoutFarGuess } from './guesses.ts';
 import { note, withExamples } from './output.ts';
@@ -22,7 +23,7 @@ import { StartError } from './processes.ts';
 
 const GROUPS = {
   'Sweeps:': [registerRun, registerDemo, registerSweeps, registerLogs],
-  'Results:': [registerTables, registerPredictions, registerModels],
+  'Results:': [registerTables, registerPredictions, registerModels, registerVerify],
   'Data:': [registerDatasets, registerScore],
   'Servers:': [registerServe, registerWorkers, registerToken, registerArchive, registerDoctor],
 };

@@ -1,6 +1,9 @@
 import { fork, type ChildProcess } from 'node:child_process';
 import { constants } from 'node:os';
 import { packagePath } from '../../lib/platform/paths.ts';
+import { openChannel } from '../../lib/protocol/trainer/channel.ts';
+
+const SCRIPTS = { api: 'api/main.js', worker: 'worker/main.js', replayer: 'worker/replayer.js' };
 
 /** The process has said why on standard error, which it shares with us. */
 export class StartError extends Error {
@@ -19,8 +22,8 @@ export class Role<Greeting = unknown> {
   readonly ended: Promise<number>;
   readonly #child: ChildProcess;
 
-  constructor(name: 'api' | 'worker', flags: string[], defaults: NodeJS.ProcessEnv = {}) {
-    const child = fork(packagePath('dist', 'apps', name, 'main.js'), flags, {
+  constructor(name: keyof typeof SCRIPTS, flags: string[], defaults: NodeJS.ProcessEnv = {}) {
+    const child = fork(packagePath('dist', 'apps', SCRIPTS[name]), flags, {
       env: { ...defaults, ...process.env },
       stdio: ['ignore', 2, 2, 'ipc'],
     });
@@ -40,6 +43,13 @@ export class Role<Greeting = unknown> {
 
   get running(): boolean {
     return this.#child.exitCode === null && this.#child.signalCode === null;
+  }
+
+  /** Two-way calls with a role that is ready. They fail once it has ended. */
+  connect<Remote extends object>(calls: object): Remote {
+    const channel = openChannel<Remote>(this.#child, calls);
+    void this.ended.then((code) => channel.close(new Error(`the worker ended with code ${code}`)));
+    return channel.remote;
   }
 
   signal(name: NodeJS.Signals): void {

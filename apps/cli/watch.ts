@@ -1,9 +1,9 @@
-import { allItems, type Client, type SweepState } from '../../lib/client/index.ts';
+import { allItems, type Client, type Progress, type SweepState } from '../../lib/client/index.ts';
 import {
+  describeOutlook,
   describeProgress,
   describeTally,
   distinguishing,
-  duration,
   labelOf,
 } from '../../lib/client/wording.ts';
 import { messageOf } from '../../lib/platform/errors.ts';
@@ -15,11 +15,24 @@ const REFRESH_MS = 2000;
 const GIVE_UP_MS = 5 * 60_000;
 
 function sweepMeter(sweep: SweepState): Meter {
-  const { name, counts, progress, secondsLeft, waitingReason } = sweep;
+  const { name, counts, progress, stalledSeconds, waitingReason } = sweep;
   const done = counts.experiments - progress.queued - progress.running;
-  const outlook = waitingReason ?? (secondsLeft ? `about ${duration(secondsLeft)} left` : '');
-  const detail = [describeTally(sweep), outlook].filter(Boolean).join('; ');
-  return { done, total: counts.experiments, label: name, detail, stage: `${done} ${waitingReason}` };
+  const stalled = typeof stalledSeconds === 'number';
+  const outlook = (stalled || !waitingReason) && describeOutlook(sweep);
+  const detail = [describeTally(sweep), outlook, waitingReason].filter(Boolean).join('; ');
+  return {
+    done,
+    total: counts.experiments,
+    label: name,
+    detail,
+    stage: `${done} ${waitingReason} ${stalled}`,
+  };
+}
+
+function runMeter(label: string, progress: Progress): Meter {
+  const { phase, step, total, message, stalledSeconds } = progress;
+  const stage = `${phase} ${message} ${stalledSeconds !== undefined}`;
+  return { done: step, total, label, detail: describeProgress(progress), stage };
 }
 
 /** Shows progress until the sweep ends or `signal` aborts. */
@@ -36,8 +49,18 @@ export async function watchSweep(client: Client, sweep: SweepState, signal: Abor
   let lostAt: number | null = null;
   display.show(sweep.id, sweepMeter(sweep));
   const refresh = async (): Promise<void> => {
-    display.show(sweep.id, sweepMeter(await client.getSweep(sweep.id)));
+    const state = await client.getSweep(sweep.id);
+    display.show(sweep.id, sweepMeter(state));
     lostAt = null;
+    if (typeof state.stalledSeconds !== 'number') return;
+    // A run that stands still sends no event.
+    const running = await allItems((page) =>
+      client.listExperiments(sweep.id, { ...page, status: 'running' }),
+    );
+    for (const { id, progress } of running) {
+      const { label, meterId } = cells.get(id)!;
+      if (progress?.stalledSeconds !== undefined) display.show(meterId, runMeter(label, progress));
+    }
   };
   // The event stream is the one to report a lost server.
   const refresher = repeat(REFRESH_MS, refresh, () => {});
@@ -53,15 +76,7 @@ export async function watchSweep(client: Client, sweep: SweepState, signal: Abor
       onRetry,
     })) {
       if (type === 'progress') {
-        const { label } = cells.get(data.experimentIds[0]!)!;
-        const stage = `${data.phase} ${data.message}`;
-        display.show(data.trainingKey, {
-          done: data.step,
-          total: data.total,
-          label,
-          detail: describeProgress(data),
-          stage,
-        });
+        display.show(data.trainingKey, runMeter(cells.get(data.experimentIds[0]!)!.label, data));
       } else if (type === 'experiment' && data.status !== 'running') {
         const { label, meterId } = cells.get(data.id)!;
         display.remove(meterId);

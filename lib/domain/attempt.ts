@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { DatasetVersion } from './dataset.ts';
 import { failureSchema } from './failure.ts';
 import { countSchema, timeSchema } from './fields.ts';
-import type { EvaluationResult, ScoredPrediction } from './results.ts';
+import type { CurvePoint, EvaluationResult, ScoredPrediction } from './results.ts';
 import type { EvaluationSettings, TrainingSettings } from './spec.ts';
 
 export const attemptSchema = z
@@ -84,4 +84,14 @@ export interface Provenance {
   modelRevision: string;
   trains: boolean;
   resumedFromStep: number | null;
+}
+
+/** All that an attempt records, of one that ran outside any store. */
+export interface Replay {
+  provenance: Provenance;
+  /** Null where it was given its weights. */
+  summary: TrainingSummary | null;
+  losses: LossEntry[];
+  curve: CurvePoint[];
+  scored: Scored;
 }

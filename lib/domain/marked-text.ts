@@ -17,3 +17,24 @@ export type MarkedText = readonly (string | { marker: Marker })[];
 export function spell(text: MarkedText): string {
   return text.map((piece) => (typeof piece === 'string' ? piece : MARKERS[piece.marker])).join('');
 }
+
+const MARKER_SPELT = new Map(
+  Object.entries(MARKERS).map(([marker, text]) => [text as string, marker as Marker]),
+);
+const MOST_READINGS = 256;
+
+/** The texts that `spell` turns into this one, beginning with that in which every marker is one. */
+export function* readingsOf(spelt: string): Generator<MarkedText> {
+  const pieces = spelt.split(/(\[\w+\])/);
+  const places = pieces.flatMap((piece, at) => (MARKER_SPELT.has(piece) ? at : []));
+  for (let choice = 0; choice < Math.min(2 ** places.length, MOST_READINGS); choice++) {
+    const markers = places.filter((_, bit) => Math.floor(choice / 2 ** bit) % 2 === 0);
+    const reading: MarkedText[number][] = [];
+    for (const [at, piece] of pieces.entries()) {
+      if (markers.includes(at)) reading.push({ marker: MARKER_SPELT.get(piece)! });
+      else if (typeof reading.at(-1) === 'string') reading.push(`${reading.pop() as string}${piece}`);
+      else if (piece) reading.push(piece);
+    }
+    yield reading;
+  }
+}

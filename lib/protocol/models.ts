@@ -34,6 +34,9 @@ export const verbalizationSchema = z
   .object({ outputs: z.array(sentenceSchema) })
   .meta({ id: 'Verbalization' });
 
+/** The one file of a model's folder that is written on request, and not stored with its weights. */
+export const MODEL_CARD = 'README.md';
+
 export const modelFolderSchema = z.object({ files: z.array(artifactFileSchema) }).meta({ id: 'ModelFolder' });
 
 export type VerbalizeRequest = z.infer<typeof verbalizeRequestSchema>;

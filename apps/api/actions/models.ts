@@ -5,16 +5,19 @@ import { Readable } from 'node:stream';
 import type { ArtifactFile } from '../../../lib/domain/attempt.ts';
 import { settingsOf } from '../../../lib/domain/spec.ts';
 import { isUploaded } from '../../../lib/domain/upload.ts';
-import type { ModelFolder, Verbalization, VerbalizeRequest } from '../../../lib/protocol/models.ts';
+import {
+  MODEL_CARD,
+  type ModelFolder,
+  type Verbalization,
+  type VerbalizeRequest,
+} from '../../../lib/protocol/models.ts';
 import { modelCard } from '../../../lib/reports/model-card.ts';
-import { fetchFiles } from '../../../lib/store/artifacts/files.ts';
+import { DamagedArtifactError, fetchFiles } from '../../../lib/store/artifacts/files.ts';
 import { useArtifacts } from '../../../lib/store/artifacts/ledger.ts';
 import { ConflictError, NotFoundError } from '../../../lib/store/database/errors.ts';
 import type { Store } from '../../../lib/store/database/store.ts';
 import { finishedEvaluationOf, getExperiment } from '../../../lib/store/queries/experiments.ts';
 import { verbalize } from '../../../lib/store/scheduler/verbalize.ts';
-
-const CARD = 'README.md';
 
 async function findModel(store: Store, experimentId: string): ReturnType<typeof finishedEvaluationOf> {
   const evaluation = await finishedEvaluationOf(store, experimentId);
@@ -45,7 +48,7 @@ async function findWeights(
       'no weights are stored for this experiment: it was imported, or they have expired',
     );
   if (weights.files.length === 0) throw new ConflictError(`${spec.model} has no weights to export`);
-  return { path: weights.path, files: weights.files.filter(({ name }) => name !== CARD) };
+  return { path: weights.path, files: weights.files.filter(({ name }) => name !== MODEL_CARD) };
 }
 
 async function cardOf(store: Store, experimentId: string): Promise<Buffer> {
@@ -58,20 +61,23 @@ export async function describeModelFolder(store: Store, experimentId: string): P
   return {
     files: [
       ...files,
-      { name: CARD, bytes: card.length, sha256: createHash('sha256').update(card).digest('hex') },
+      { name: MODEL_CARD, bytes: card.length, sha256: createHash('sha256').update(card).digest('hex') },
     ],
   };
 }
 
 export async function openModelFile(store: Store, experimentId: string, name: string): Promise<Readable> {
   const { path, files } = await findWeights(store, experimentId);
-  if (name === CARD) return Readable.from([await cardOf(store, experimentId)]);
+  if (name === MODEL_CARD) return Readable.from([await cardOf(store, experimentId)]);
   const file = files.find((candidate) => candidate.name === name);
   if (!file) throw new NotFoundError(`the model has no file ${JSON.stringify(name)}`);
   try {
     // An open file stays readable after its local copy is released.
     const handle = await open(join(await fetchFiles(store.artifacts, path, [file]), file.name));
     return handle.createReadStream();
+  } catch (error) {
+    if (!(error instanceof DamagedArtifactError)) throw error;
+    throw new ConflictError(`the stored weights are damaged: ${error.message}`);
   } finally {
     await store.artifacts.release(path);
   }

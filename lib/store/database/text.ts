@@ -1,13 +1,6 @@
 import type { Prisma } from '../generated/client.ts';
 
-// With the `u` flag, a surrogate matches only where it has no partner.
-// oxlint-disable-next-line no-control-regex
-const UNSTORABLE = /[\u0000\ud800-\udfff]/gu;
-
-/** Postgres holds neither NUL nor half a surrogate pair; each becomes U+FFFD. */
-export function storableText(text: string): string {
-  return text.replace(UNSTORABLE, '\ufffd');
-}
+export { storableText } from '../../platform/storable.ts';
 
 // JSON.stringify escapes exactly these characters. Matching `\\` too keeps an escaped backslash from starting a match.
 const ESCAPES = /\\(?:\\|u0000|ud[89a-f][0-9a-f]{2})/g;

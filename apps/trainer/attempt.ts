@@ -1,12 +1,13 @@
+import { loadCurveRows } from '../../lib/datasets/curve-rows.ts';
 import { loadRows } from '../../lib/datasets/load.ts';
 import { prepareTraining, type PreparedTraining } from '../../lib/datasets/training.ts';
+import { CURVE_SETTINGS } from '../../lib/domain/curves.ts';
 import type { DataSource } from '../../lib/domain/dataset.ts';
 import { failureOf } from '../../lib/domain/failure.ts';
 import { loadBackend } from '../../lib/engine/runtime/engines.ts';
 import type { ModelFamily, Verbalizer } from '../../lib/models/family.ts';
 import { UnavailableError } from '../../lib/platform/errors.ts';
 import type { AttemptContext } from './context.ts';
-import { CURVE_SETTINGS, loadCurveRows } from './curves.ts';
 import { Evaluator } from './evaluator.ts';
 import { saveWeights } from './save-weights.ts';
 import { testSetLoader, trainingVariant, type LoadTestSet } from './test-sets.ts';

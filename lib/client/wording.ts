@@ -79,13 +79,16 @@ export function fieldsRead({
 export function describeReading(file: string, read: Reading): string {
   const quoted = (texts: string[]): string =>
     texts.map((text) => JSON.stringify(text.length > 200 ? `${text.slice(0, 200)}…` : text)).join(', ');
+  const [others, fate] = read.otherColumns
+    ? [read.otherColumns, 'other columns, kept']
+    : [read.unused, 'not used'];
   return [
     `Read ${file} as ${summarizeReading(read)}. The first:`,
     ...fieldsRead(read).map(
       ({ field, from, texts }) =>
         `  ${field}${from.length > 0 ? `, from ${quoted(from)}` : ''}: ${quoted(texts) || 'none'}`,
     ),
-    ...(read.unused.length > 0 ? [`  not used: ${quoted(read.unused)}`] : []),
+    ...(others.length > 0 ? [`  ${fate}: ${quoted(others)}`] : []),
   ].join('\n');
 }
 

@@ -64,3 +64,21 @@ test('a trainer may wait for its worker without end, but not without a pulse', a
     expect(vigil.tick(60)).toBe('the trainer was stopped or frozen for 60 s');
   });
 });
+
+test.for([
+  [[1], 300],
+  [[1, 1, 1], 15],
+  [[60, 60, 60], 240],
+  [[1500], 6000],
+] as [number[], number][])('after steps of %j s, the next is overdue at %i s', ([steps, expected]) => {
+  expect(afterSteps(steps).quietSeconds()).toBe(expected);
+});
+
+test('a checkpoint or a quiet phase among quick steps is not overdue as soon as a step', async () => {
+  const [scoring, saving] = [afterSteps([1, 1, 1]), afterSteps([1, 1, 1])];
+  scoring.news({ phase: 'scoring', step: 0, total: 0 });
+  await saving.during(() => Promise.resolve());
+  expect([scoring.quietSeconds(), saving.quietSeconds()]).toEqual([300, 300]);
+  saving.news(training(4));
+  expect(saving.quietSeconds()).toBe(15);
+});

@@ -1,4 +1,4 @@
-import { appendFileSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, it, vi } from 'vitest';
@@ -7,16 +7,20 @@ import { packagePath } from '../../lib/platform/paths.ts';
 import { createToken } from '../../lib/store/database/tokens.ts';
 import { insertPredictions } from '../../lib/store/sweeps/predictions.ts';
 import { openSite, refusal, type Site } from '../api/server.ts';
+import { testLab } from '../support/cluster.ts';
 import { startCommand } from './command.ts';
 
 const MODELS = packagePath('test', 'fixtures', 'models');
-const folder = mkdtempSync(join(tmpdir(), 'verbalab-'));
-const scratch = mkdtempSync(join(folder, 'tmp-'));
+const scratch = mkdtempSync(join(tmpdir(), 'verbalab-'));
 
 const split = (...towns: string[]) =>
   towns
     .map((town) =>
-      JSON.stringify({ question: `Where is ${town}?`, answer: 'here', sentence: `${town} is here.` }),
+      JSON.stringify({
+        question: `Where is ${town}?`,
+        answer: 'here',
+        sentence: `${town} is here, of course.`,
+      }),
     )
     .join('\n');
 
@@ -24,8 +28,8 @@ let site: Site;
 let remote: Record<string, string>;
 let [tiny, copy, upload]: any[] = [];
 
-async function verify(env: Record<string, string>, ...args: string[]) {
-  const { code, stdout, stderr } = await startCommand(['verify', ...args], { TMPDIR: scratch, ...env }).ended;
+async function verify(env: object, ...args: string[]) {
+  const { code, stdout, stderr } = await startCommand(['verify', ...args], { ...env, TMPDIR: scratch }).ended;
   const checks = args.includes('--json') ? JSON.parse(stdout || stderr).checks : [];
   return { code, stdout, stderr, checks, outcomes: checks.map(({ outcome }: any) => outcome) };
 }
@@ -73,7 +77,7 @@ beforeAll(async () => {
 
 afterAll(async () => {
   await site.close();
-  rmSync(folder, { recursive: true, force: true });
+  rmSync(scratch, { recursive: true, force: true });
 });
 
 it('repeats all three stages with a read token, and leaves nothing behind', async () => {
@@ -124,14 +128,14 @@ it('tells a recipe that does not give the weights, and damaged weights', async (
 
 it('tells outputs that the model does not write', async () => {
   await forge(copy, ([, row]) =>
-    Object.assign(row, { template: 'riga is [answer].', hypothesis: 'riga is here.' }),
+    Object.assign(row, { template: 'riga is [answer], of course.', hypothesis: 'riga is here, of course.' }),
   );
   const { code, outcomes, checks } = await verify(remote, copy.id, '--json');
 
   expect([code, outcomes]).toEqual([5, ['equal', 'differs', 'skipped']]);
   const [outputs, scores] = checks[1].differs;
   expect(outputs.differences).toMatchObject([
-    { row: 2, field: 'template', stored: 'riga is [answer].', found: 'where is riga [answer].' },
+    { row: 2, field: 'template', stored: 'riga is [answer], of course.', found: 'where is riga [answer].' },
     { row: 2, field: 'sentenceBleu', stored: expect.closeTo(100) },
   ]);
   expect(scores.differences[0]).toMatchObject({ field: 'scores.bleu.score', found: copy.scores.bleu.score });
@@ -148,20 +152,17 @@ it('tells altered statistics in the store', async () => {
 
 it('tells altered references in an archive whose dataset name was taken, with no server', async () => {
   await forge(tiny, ([row]) => (row.references = [row.hypothesis || 'nothing']));
-  const local = { VERBALAB_HOME: join(folder, 'home'), DATABASE_URL: '', REDIS_URL: '' };
-  const [archive, rows] = [join(folder, 'sweep.gz'), join(folder, 'rows.jsonl')];
-  writeFileSync(archive, Buffer.from(await (await site.client.exportSweep(tiny.sweepId)).arrayBuffer()));
-  writeFileSync(rows, split('Doha'));
-  for (const args of [
-    ['datasets', 'upload', 'towns', 'test', rows],
-    ['archive', 'import', archive],
-  ])
-    expect(await startCommand(args, local).ended).toMatchObject({ code: 0 });
+  const other = await testLab(site.postgres ? { DATABASE_URL: await site.postgres.createDatabase() } : {});
+  const { client, close } = await site.serve({}, other.store);
+  await client.uploadSplit('towns', 'test', split('Doha'));
+  const imported = await client.importSweep(await (await site.client.exportSweep(tiny.sweepId)).blob());
+  expect(imported.datasets).toEqual([{ name: 'towns', outcome: 'taken' }]);
+  await close();
 
-  const { code, stdout } = await verify(local, tiny.id);
+  const { code, stdout } = await verify(other.env, tiny.id);
   expect(code).toBe(4);
   expect(stdout).toMatch(
-    /differs: references, in 1 row: 1\n +row 1, references: stored .*, found \["rome is here."\]/,
+    /differs: references, in 1 row: 1\n +row 1, references: stored .*, found \["rome is here, of course."\]/,
   );
   expect(stdout).toMatch(/differs: scores\n[^]*what could explain it:\n +import: /);
   expect(stdout).toMatch(/decode: skipped\n.*no weights are stored.*--train/);

@@ -36,6 +36,7 @@ function evaluate(settings: object = {}, templates: any[] = plain) {
     codeVersion: CODE_VERSION,
     engineVersion: ENGINE_VERSION,
     modelRevision: '1',
+    imported: false,
   };
   const experiment: any = { spec, provenance, scores: stored.result.scores, attempts: [], training: null };
   return { experiment, stored, data: { items, seen } };

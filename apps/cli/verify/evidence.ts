@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { allItems, ApiError, type Client, type Experiment } from '../../../lib/client/index.ts';
 import type { ArtifactFile, Scored } from '../../../lib/domain/attempt.ts';
 import type { DataSource } from '../../../lib/domain/dataset.ts';
-import type { EvaluationResult, ScoredPrediction } from '../../../lib/domain/results.ts';
+import type { EvaluationResult } from '../../../lib/domain/results.ts';
+import type { SentenceStatistics } from '../../../lib/metrics/scores.ts';
 import { MODEL_CARD } from '../../../lib/protocol/models.ts';
 import { fileIn, saveResponse } from '../save.ts';
 
@@ -33,10 +34,10 @@ export class Evidence {
     const statisticsAt = new Map(counts.map(({ row, statistics }) => [row - 1, statistics]));
     return {
       result: { scores, rows, leakedQuestions, diagnostics, subsets, validation } as EvaluationResult,
-      predictions: predictions.map(
-        (prediction) =>
-          ({ ...prediction, statistics: statisticsAt.get(prediction.index) }) as ScoredPrediction,
-      ),
+      predictions: predictions.map((prediction) => ({
+        ...prediction,
+        statistics: statisticsAt.get(prediction.index) as SentenceStatistics,
+      })),
     };
   }
 

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { builtinVersion } from '../../datasets/builtin.ts';
 import { loadRows } from '../../datasets/load.ts';
 import { prepareTest, type TestItem } from '../../datasets/test-items.ts';
@@ -41,7 +42,8 @@ function realizeStored(item: TestItem, stored: Prediction, spec: Spec, seen: See
   let likeliest: Realized | undefined;
   for (const template of hasModel ? readingsOf(stored.template) : [[stored.template]]) {
     const realized = realize(item, template, spec, context);
-    if (realized.hypothesis === stored.hypothesis) return realized;
+    if (realized.hypothesis === stored.hypothesis && isDeepStrictEqual(realized.flags, stored.flags))
+      return realized;
     likeliest ??= realized;
   }
   return likeliest!;

@@ -11,10 +11,10 @@ export function describeDatasets(
   const used = new Map<string, Partial<DatasetVersion>>();
   const note = (
     label: string,
-    { hash: _, ...version }: ReportExperiment['origin']['train'],
+    { name, origin, train, test }: DatasetVersion,
     splits: Partial<DatasetVersion>,
   ): void => {
-    if (!recorded.has(label)) recorded.set(label, { ...version, validation: undefined });
+    if (!recorded.has(label)) recorded.set(label, { name, origin, train, test });
     used.set(label, { ...splits, ...used.get(label) });
   };
   for (const {

@@ -1,4 +1,4 @@
-import { SETTING_NAMES, type SettingName, namesWhere } from '../domain/spec.ts';
+import { SETTING_NAMES, type SettingName, type Spec, namesWhere } from '../domain/spec.ts';
 import { groupBy, varies, without, type Condition, type Specified } from './conditions.ts';
 
 /** The settings that name a part, a row and a column. Together they tell every two conditions apart. */
@@ -58,7 +58,7 @@ export function layOut(conditions: readonly Condition[], wanted: Layout): Layout
   return { parts, rows: [...wanted.rows, ...further], columns: wanted.columns };
 }
 
-export function labelOfValue(name: string, value: unknown): string {
+export function labelOfValue(name: string, value: Spec[SettingName]): string {
   return String(value ?? (name === 'testLimit' ? 'all' : 'none'));
 }
 

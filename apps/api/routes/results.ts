@@ -22,7 +22,7 @@ import { Reply, route } from '../http/route.ts';
 function linkToNext(url: string, cursor: string): string {
   const { pathname, searchParams } = new URL(url, 'http://localhost');
   searchParams.set('cursor', cursor);
-  return `<${pathname}?${searchParams}>; rel="next"`;
+  return `<${pathname}?${searchParams.toString()}>; rel="next"`;
 }
 
 export const resultRoutes = [

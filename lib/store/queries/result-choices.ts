@@ -1,4 +1,5 @@
 import { withoutPin } from '../../domain/dataset.ts';
+import type { SettingName, Spec } from '../../domain/spec.ts';
 import { memo } from '../../platform/memo.ts';
 import { mapPaced } from '../../platform/paced.ts';
 import {
@@ -9,33 +10,36 @@ import {
 } from '../../protocol/results.ts';
 import { labelOfValue } from '../../reports/layout.ts';
 import type { Store } from '../database/store.ts';
-import type { SweepStamp } from './results.ts';
 import { select, testsOf, type Entry } from './selection.ts';
 
 const counts = memo<ResultChoices>(20);
 
-function valuesIn({ experiment, sweep }: Entry, name: FilterName): readonly unknown[] {
-  if (name === 'sweep') return [sweep];
+type Value = Spec[SettingName];
+
+function valuesIn({ experiment: { spec, status }, sweep }: Entry, name: FilterName): readonly Value[] {
+  if (name === 'sweep') return [sweep.id];
   if (name === 'tag') return sweep.tags;
-  if (name === 'status') return [experiment.status];
-  return [
-    name === 'dataset' || name === 'testDataset' ? withoutPin(experiment.spec[name]) : experiment.spec[name],
-  ];
+  if (name === 'status') return [status];
+  return [name === 'dataset' || name === 'testDataset' ? withoutPin(spec[name]) : spec[name]];
 }
 
 function choicesAmong(entries: readonly Entry[], name: FilterName): ResultChoices[FilterName] {
-  const keysByValue = new Map<unknown, Set<string>>();
+  const found = new Map<Value, { label: string; keys: Set<string> }>();
   for (const entry of entries) {
     for (const value of valuesIn(entry, name)) {
-      if (!keysByValue.has(value)) keysByValue.set(value, new Set());
-      keysByValue.get(value)!.add(entry.experiment.evaluationKey);
+      if (!found.has(value))
+        found.set(value, {
+          label: name === 'sweep' ? entry.sweep.name : labelOfValue(name, value),
+          keys: new Set(),
+        });
+      found.get(value)!.keys.add(entry.experiment.evaluationKey);
     }
   }
-  const choices = [...keysByValue].map(([value, { size: results }]) =>
-    name === 'sweep'
-      ? { value: (value as SweepStamp).id, label: (value as SweepStamp).name, results }
-      : { value: String(value), label: labelOfValue(name, value), results },
-  );
+  const choices = [...found].map(([value, { label, keys }]) => ({
+    value: String(value),
+    label,
+    results: keys.size,
+  }));
   if (name === 'sweep') return choices.reverse();
   return choices.sort(
     ({ value: first }, { value: second }) => +first - +second || first.localeCompare(second),

@@ -1,15 +1,17 @@
 import { Option, type Command } from 'commander';
 import type { ResultFilter } from '../../lib/client/index.ts';
-import { SETTING_NAMES, settingOf } from '../../lib/domain/spec.ts';
 import { statusSchema } from '../../lib/domain/status.ts';
 import { FILTER_NAMES, type FilterName } from '../../lib/protocol/results.ts';
 
-const HELP = {
-  sweep: 'The id or the name of a sweep',
-  tag: 'A tag of a sweep',
+/** The help lists these, and only mentions that the others exist. */
+const HELP: Partial<Record<FilterName, string>> = {
+  sweep: 'the id or the name of a sweep',
+  tag: 'a tag of a sweep',
   status: statusSchema.options.join(', '),
-  ...Object.fromEntries(SETTING_NAMES.map((name) => [name, settingOf(name).description])),
-} as Record<FilterName, string>;
+  model: 'a model, or uploaded:NAME',
+  dataset: 'the dataset trained on',
+  protocol: 'standard or published',
+};
 
 /** A setting is spelt as in a sweep file, or with dashes like the other flags. */
 function flagsOf(name: FilterName): string {
@@ -22,7 +24,10 @@ export function withFilters(command: Command, except: FilterName[] = []): Comman
     command.addOption(
       new Option(`${flagsOf(name)} <value>`, HELP[name])
         .argParser((value: string, earlier?: string[]) => [...(earlier ?? []), value])
-        .helpGroup('Filters (repeat one for any of several values):'),
+        .helpGroup(
+          'Filters; every setting is one, as in --learningRate 0.001. Repeat one for several values:',
+        )
+        .hideHelp(!HELP[name]),
     );
   }
   return command;

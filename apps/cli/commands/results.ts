@@ -34,19 +34,23 @@ function firstOf(names: string[], most: number): string {
 
 function describeResults(results: FoundExperiment[]): string {
   const nameOf = namer(results);
+  const headings = METRIC_NAMES.map((metric) => metricLabel(metric, results));
   const rows = results.map((result) => [
     result.id,
     nameOf(result),
     result.warnings.length > 0 ? `${result.status}, looks mistaken` : result.status,
     result.rows,
-    ...METRIC_NAMES.map((metric) => result.scores?.[metric]?.score.toFixed(2)),
+    ...METRIC_NAMES.map((metric, at) => {
+      // Protocols differ in the word order of chrF.
+      const [score, label] = [result.scores?.[metric]?.score.toFixed(2), metricLabel(metric, [result])];
+      return score && label !== headings[at] ? `${score} (${label})` : score;
+    }),
     firstOf(
       result.sweeps.map(({ name }) => name),
       MOST_SWEEPS,
     ),
   ]);
-  const scores = METRIC_NAMES.map((metric) => metricLabel(metric, results));
-  return columns([['id', 'experiment', 'status', 'rows', ...scores, 'sweeps'], ...rows]);
+  return columns([['id', 'experiment', 'status', 'rows', ...headings, 'sweeps'], ...rows]);
 }
 
 /** A misspelt value finds nothing, so say which would find something. */

@@ -110,16 +110,15 @@ export function registerTables(program: Command): void {
 
   const table = clientCommand(
     program,
-    'table [sweep]',
+    'table',
     'print a table of one sweep or across sweeps, or all that suit',
     'table SWEEP masking --format tex > masking.tex',
     'table SWEEP fractions --format svg > figure.svg',
     'table SWEEP custom --rows model --columns learningRate --metric bleu',
     'table systems --dataset paraqa --model t5-base --model bart-base --baseline bart-base',
   )
-    .addArgument(
-      new Argument('[name]', 'the table; with no sweep before it, of all sweeps').choices(TABLE_NAMES),
-    )
+    .argument('[sweep]', 'an id or a name; leave it out for the results of all sweeps')
+    .addArgument(new Argument('[name]', 'the table').choices(TABLE_NAMES))
     .option('--all', "of all sweeps, even where one has the table's name")
     .action(connected(printTable));
   withFilters(withTableOptions(table, TABLE_FORMATS, TABLE_OPTIONS));

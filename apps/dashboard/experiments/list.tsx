@@ -93,7 +93,8 @@ export function ExperimentList<Item extends Experiment>({
       kind: 'prose',
       cell: (experiment) => (
         <>
-          <Link href={`/experiments/${experiment.id}`}>{nameOf(experiment)}</Link>{' '}
+          <Link href={`/experiments/${experiment.id}`}>{nameOf(experiment)}</Link>
+          {picked.includes(experiment.id) && ' '}
           {picked.includes(experiment.id) && (
             <span className="tag dim">{experiment.id === baseline ? 'baseline' : 'system'}</span>
           )}

@@ -6,8 +6,8 @@ import { here, useParams } from '../data/address.ts';
 
 export interface Column<Item> {
   heading: ReactNode;
-  /** Figures are aligned right and never wrap; prose wraps anywhere. */
-  kind?: 'figure' | 'prose';
+  /** Figures are aligned right and never wrap, nor does a word; prose wraps anywhere. */
+  kind?: 'figure' | 'word' | 'prose';
   width?: string;
   /** The rows are in this column's order. */
   sorted?: 'ascending' | 'descending';

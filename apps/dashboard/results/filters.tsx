@@ -1,4 +1,4 @@
-import { Button, Group, MultiSelect, NativeSelect } from '@mantine/core';
+import { Button, Group, MultiSelect, Select } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
 import type { ResultChoices } from '../../../lib/client/index.ts';
 import { whole } from '../../../lib/platform/numbers.ts';
@@ -8,6 +8,14 @@ import type { Filter } from './filter.ts';
 
 /** Typing narrows a longer list. */
 const MOST_CHOICES = 100;
+
+const SEARCHABLE = {
+  searchable: true,
+  selectFirstOptionOnChange: true,
+  comboboxProps: { position: 'bottom-start' },
+  withScrollArea: false,
+  classNames: { dropdown: 'choices' },
+} as const;
 
 interface FieldProps {
   name: FilterName;
@@ -25,13 +33,9 @@ function Field({ name, picked, choices, autoFocus }: FieldProps): ReactNode {
       label={name}
       placeholder={picked.length > 0 ? undefined : 'any'}
       autoFocus={autoFocus}
-      searchable
-      selectFirstOptionOnChange
+      {...SEARCHABLE}
       limit={MOST_CHOICES}
       nothingFoundMessage="No result has this"
-      // A list in a scroll area would write a style element, which the page's policy forbids.
-      withScrollArea={false}
-      classNames={{ dropdown: 'choices' }}
       data={values.map((value) => ({ value, label: byValue.get(value)?.label ?? value }))}
       renderOption={({ option: { value, label }, checked }) => (
         <Group justify="space-between" wrap="nowrap" gap="xs" flex={1} fw={checked ? 700 : undefined}>
@@ -75,16 +79,19 @@ export function Filters({ names, common, filter, choices }: FiltersProps): React
           autoFocus={name === added}
         />
       ))}
-      <NativeSelect
+      <Select
+        key={opened.length}
+        {...SEARCHABLE}
+        placeholder="any setting"
+        nothingFoundMessage="No such setting"
         size="xs"
         label="Another filter"
         data={[
-          { value: '', label: 'Add…' },
           { group: 'The results differ in', items: others.filter(varies) },
           { group: 'They agree in', items: others.filter((name) => !varies(name)) },
         ]}
-        value=""
-        onChange={({ target }) => add(target.value as FilterName)}
+        value={null}
+        onChange={(name) => add(name as FilterName)}
       />
       {used.length > 0 && (
         <Button

@@ -7,6 +7,13 @@ import { here } from '../data/address.ts';
 import { Rows, type Column } from '../parts/rows.tsx';
 import { verdictOn, withDrawings } from './standings.tsx';
 
+const LONGEST_WORD = 24;
+
+/** A wide table would otherwise squeeze a model's name into pieces. */
+function kindOfText(texts: string[]): 'word' | 'prose' {
+  return texts.every(({ length }) => length <= LONGEST_WORD) ? 'word' : 'prose';
+}
+
 /** A gain stands out only where its corrected test finds it. */
 function standsOut(cell: Cell): boolean {
   return cell.kind === 'gain' ? cell.test !== null && cell.test.p < 0.05 : cell.kind === 'score';
@@ -23,12 +30,12 @@ export function PartView({ part, names, table }: PartProps): ReactNode {
   const verdict = verdictOn(table, part);
   const labels = part.labels.map((heading, at): Column<Row> => ({
     heading,
-    kind: 'prose',
+    kind: kindOfText(part.rows.map((row) => row.labels[at]!)),
     cell: (row) => row.labels[at],
   }));
   const columns = columnsOf(part).columns.map(({ heading, figures, cells }, column): Column<Row> => ({
     heading,
-    kind: figures ? 'figure' : 'prose',
+    kind: figures ? 'figure' : kindOfText(cells.map(({ value }) => value)),
     cell(row, at) {
       const { value, detail } = cells[at]!;
       const cell = row.cells[column]!;

@@ -4,7 +4,7 @@ import type { Cell, Part, Row, Table } from '../../../lib/reports/types.ts';
 import type { Column } from '../parts/rows.tsx';
 
 const COLOURS = 6;
-const [WIDTH, HEIGHT, MARGIN] = [110, 14, 4];
+const [WIDTH, HEIGHT, MARGIN] = [140, 10, 4];
 
 const lettersIn = (cell: Cell | undefined): string[] => (cell?.kind === 'text' ? cell.text.split(' ') : []);
 
@@ -37,22 +37,26 @@ function intervalIn({ cells }: Row): [low: number, score: number, high: number] 
   return cell?.interval && cell.value !== null ? [cell.interval[0], cell.value, cell.interval[1]] : undefined;
 }
 
-/** The figures are in the cell beside it, so a screen reader is spared the drawing. */
-function intervalColumn({ rows }: Part): Column<Row> {
+/** The figures are in the same cell, so a screen reader is spared the drawing. */
+function withIntervals({ rows }: Part, column: Column<Row>): Column<Row> {
   const all = rows.flatMap((row) => intervalIn(row) ?? []);
   const [least, most] = [Math.min(...all), Math.max(...all)];
   const x = (score: number): number =>
     MARGIN + ((score - least) / (most - least || 1)) * (WIDTH - 2 * MARGIN);
   return {
-    heading: '95% interval',
-    cell(row) {
+    ...column,
+    cell(row, at) {
       const [low, score, high] = intervalIn(row)?.map(x) ?? [];
-      if (score === undefined) return null;
       return (
-        <svg aria-hidden className="interval" width={WIDTH} height={HEIGHT}>
-          <line x1={low} x2={high} y1={HEIGHT / 2} y2={HEIGHT / 2} />
-          <circle cx={score} cy={HEIGHT / 2} r={3} />
-        </svg>
+        <>
+          {column.cell(row, at)}
+          {score !== undefined && (
+            <svg aria-hidden className="interval" width={WIDTH} height={HEIGHT}>
+              <line x1={low} x2={high} y1={HEIGHT / 2} y2={HEIGHT / 2} />
+              <circle cx={score} cy={HEIGHT / 2} r={3} />
+            </svg>
+          )}
+        </>
       );
     },
   };
@@ -62,7 +66,7 @@ function intervalColumn({ rows }: Part): Column<Row> {
 export function withDrawings({ name }: Table, part: Part, columns: Column<Row>[]): Column<Row>[] {
   if (name !== 'leaderboard') return columns;
   const at = part.columns.indexOf('group');
-  return columns.toSpliced(at, 2, groupColumn(part, at), columns[at + 1]!, intervalColumn(part));
+  return columns.toSpliced(at, 2, groupColumn(part, at), withIntervals(part, columns[at + 1]!));
 }
 
 /** The note that says in words which systems of a board are level. */

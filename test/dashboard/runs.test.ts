@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { explainWaiting } from '../../lib/store/scheduler/waiting.ts';
 import { copySweep } from '../api/server.ts';
 import { startCommand } from '../cli/command.ts';
 import {
@@ -21,8 +22,8 @@ describe.skipIf(!hasBrowser)('runs and their models', () => {
 
   beforeAll(async () => {
     site = await openDashboard();
-    // A step is overdue after 2 s, and anything without a pace after 40.
-    const env = { VERBALAB_STALL_SECONDS: '40', VERBALAB_STOP_SECONDS: '0' };
+    // A step is overdue after about 1 s, and anything without a pace after 20.
+    const env = { VERBALAB_STALL_SECONDS: '20', VERBALAB_STOP_SECONDS: '0.1', VERBALAB_LEASE_SECONDS: '600' };
     worker = await site.lab.startWorker({
       script: { 2: { stepMilliseconds: 220, at: { 5: 600_000 } } },
       env,
@@ -64,9 +65,16 @@ describe.skipIf(!hasBrowser)('runs and their models', () => {
     const { id } = await client.submitSweep(copySweep({}, { seed: 2, epochs: 40 }));
     const watching = command('watch', id);
     const [{ id: experimentId }] = (await client.listExperiments(id)).items;
-    await eventually(async () => (await client.getSweep(id)).stalledSeconds).toBeGreaterThan(1);
+    await eventually(() => client.getExperiment(experimentId)).toMatchObject({
+      progress: { step: 4, stalledSeconds: expect.any(Number) },
+    });
+    // Frozen, the worker neither reports nor ends the trainer.
+    worker.signal('SIGSTOP');
 
-    expect((await client.getSweep(id)).secondsLeft).toBeNull();
+    expect(await client.getSweep(id)).toMatchObject({
+      secondsLeft: null,
+      stalledSeconds: expect.any(Number),
+    });
     const reports = [
       (await client.getExperiment(experimentId)).progress,
       (await client.listWorkers()).items[0].slots[0].running!.progress,
@@ -92,7 +100,10 @@ describe.skipIf(!hasBrowser)('runs and their models', () => {
 
     // With its worker gone, the sweep stands as still as before.
     worker.signal('SIGTERM');
-    await eventually(() => client.getSweep(id)).toMatchObject({
+    worker.signal('SIGCONT');
+    await worker.exited;
+    await explainWaiting(site.lab.store);
+    expect(await client.getSweep(id)).toMatchObject({
       waitingReason: 'no worker is running',
       secondsLeft: null,
       stalledSeconds: expect.any(Number),

@@ -1,15 +1,15 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { readdir, readFile } from 'node:fs/promises';
+import pg from 'pg';
+import { codeOf, messageOf, UnavailableError } from '../../platform/errors.ts';
+import { packagePath } from '../../platform/paths.ts';
 import {
   assertSchemaCompatibility,
   DEFAULT_SCHEMA,
   LATEST_SCHEMA_VERSION,
   runMigrations,
   SchemaMigrationRequiredError,
-} from 'bullmq';
-import pg from 'pg';
-import { codeOf, messageOf, UnavailableError } from '../../platform/errors.ts';
-import { packagePath } from '../../platform/paths.ts';
+} from './bullmq.ts';
 
 export interface Migration {
   name: string;

@@ -6,7 +6,7 @@ import {
   PostgresQueueBackend,
   Queue,
   Worker,
-} from 'bullmq';
+} from '../../database/bullmq.ts';
 import type { Database } from '../../database/postgres/reach.ts';
 import { type Backend, consumerOptions, ignore } from './backend.ts';
 

@@ -1,8 +1,7 @@
 import { isIP } from 'node:net';
-import { Queue, Worker } from 'bullmq';
-import { Redis } from 'ioredis';
 import { InvalidInputError, messageOf, UnavailableError } from '../../../platform/errors.ts';
 import { withDeadline } from '../../../platform/timing.ts';
+import { Queue, Redis, Worker } from '../../database/bullmq.ts';
 import { leaseSeconds } from '../lease.ts';
 import { type Backend, consumerOptions, ignore } from './backend.ts';
 

@@ -1,5 +1,6 @@
 import { defineConfig } from 'vitest/config';
 import { NoSkips } from './test/support/no-skips.ts';
+import { SlowFirst } from './test/support/slow-first.ts';
 
 const tests = (...names: string[]): string[] => names.map((name) => `test/${name}.test.ts`);
 
@@ -26,6 +27,7 @@ export default defineConfig({
     globalSetup: 'test/support/set-up.ts',
     reporters: process.env.VERBALAB_TEST_NO_SKIPS ? [new NoSkips(), 'default'] : ['default'],
     maxWorkers: 2,
+    sequence: { sequencer: SlowFirst },
     projects: [
       { name: 'main', include: tests('**/*'), exclude: LONG },
       { name: 'long', include: LONG, exclude: all ? [] : tests('faults/trainers') },

@@ -8,6 +8,7 @@ import { hubName } from '../../lib/models/pretrained/names.ts';
 import { packagePath } from '../../lib/platform/paths.ts';
 import { openStore } from '../../lib/store/database/open.ts';
 import { modelFixture } from '../support/models.ts';
+import { homeWithDatabase } from '../support/new-home.ts';
 
 test("the tutorial's commands lead from a CSV to a table and a model", { timeout: 600_000 }, async () => {
   const folder = mkdtempSync(join(tmpdir(), 'verbalab-tutorial-'));
@@ -31,7 +32,7 @@ test("the tutorial's commands lead from a CSV to a table and a model", { timeout
     ...readFileSync(packagePath('docs', 'tutorial.md'), 'utf8').matchAll(/^```sh\n(.*?)^```/gms),
   ];
   const store = {
-    VERBALAB_HOME: join(folder, 'home'),
+    VERBALAB_HOME: await homeWithDatabase(),
     VERBALAB_SERVER: '',
     VERBALAB_ARTIFACTS: '',
     DATABASE_URL: '',
@@ -39,7 +40,7 @@ test("the tutorial's commands lead from a CSV to a table and a model", { timeout
   };
   // Held open, so that each command need not start the database anew.
   const held = await openStore({ home: store.VERBALAB_HOME, databaseUrl: '', redisUrl: '', artifacts: '' });
-  onTestFinished(() => held.close());
+  onTestFinished(() => held.close().then(() => rmSync(store.VERBALAB_HOME, { recursive: true })));
   const { stdout } = await promisify(execFile)('sh', ['-ec', blocks.map(([, code]) => code).join('')], {
     cwd: folder,
     env: {

@@ -1,8 +1,4 @@
-import { cpSync, mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { beforeAll, onTestFinished } from 'vitest';
-import { openStore } from '../../lib/store/database/open.ts';
 import { openLab } from './lab.ts';
 import { hasServers, startPostgres, startRedis } from './servers.ts';
 
@@ -21,19 +17,7 @@ const embedded = process.env.VERBALAB_TEST_STORE === 'embedded' || !hasServers;
 
 /** For tests that hold on either stack. */
 export function useStore() {
-  if (!embedded) return useCluster();
-  // Each lab gets a copy of one new database, since making it takes seconds.
-  const template = mkdtempSync(join(tmpdir(), 'verbalab-'));
-  beforeAll(async () => {
-    await (await openStore({ home: template, databaseUrl: '', redisUrl: '', artifacts: '' })).close();
-    return () => rmSync(template, { recursive: true });
-  });
-  const lab = (settings: Record<string, string> = {}) => {
-    const home = mkdtempSync(join(tmpdir(), 'verbalab-'));
-    cpSync(join(template, 'database'), join(home, 'database'), { recursive: true });
-    return testLab({ VERBALAB_HOME: home, ...settings });
-  };
-  return { lab };
+  return embedded ? { lab: testLab } : useCluster();
 }
 
 /** One Postgres and one Redis for a test file. Each `lab()` has a database of its own. */

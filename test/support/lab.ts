@@ -10,6 +10,7 @@ import { packagePath } from '../../lib/platform/paths.ts';
 import { openStore } from '../../lib/store/database/open.ts';
 import { loadCatalog } from '../../lib/store/queries/datasets.ts';
 import { submitSweep, type SweepSubmission } from '../../lib/store/sweeps/submit.ts';
+import { homeWithDatabase } from './new-home.ts';
 import { until } from './until.ts';
 
 type Environment = Record<string, string | undefined>;
@@ -72,7 +73,9 @@ export function launch(script: string, args: string[], env: Environment) {
 
 /** Without `DATABASE_URL` in `settings`, it is the embedded stack. */
 export async function openLab(settings: Environment = {}) {
-  const home = settings.VERBALAB_HOME ?? mkdtempSync(join(tmpdir(), 'verbalab-'));
+  const home =
+    settings.VERBALAB_HOME ??
+    (settings.DATABASE_URL ? mkdtempSync(join(tmpdir(), 'verbalab-')) : await homeWithDatabase());
   const tracePath = join(home, 'trace');
   const stack = { DATABASE_URL: '', REDIS_URL: '', VERBALAB_ARTIFACTS: '', ...settings };
   const env = {

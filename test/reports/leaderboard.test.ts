@@ -41,6 +41,16 @@ describe('a leaderboard', () => {
     expect(renderTable(table, 'md')).toContain(score.interval[1].toFixed(2));
   });
 
+  it('warns where two seeds leave two systems level', async () => {
+    const few = experiments.filter(({ spec }) => spec.seed <= 2 && spec.model !== 'best');
+    expect((await tableFor('leaderboard', few, {}, compare)).warnings.join()).toMatch(
+      /Two seeds can tell little apart.* good and fine count as level at a gap of 5\.62/,
+    );
+    expect((await tableFor('leaderboard', experiments, {}, compare)).warnings.join()).not.toContain(
+      'Two seeds',
+    );
+  });
+
   it('puts the lowest TER first', async () => {
     const ranked = under(await tableFor('leaderboard', experiments, { metric: 'ter' }, compare), 'TER');
     expect([ranked[0], ranked[3]![0]]).toEqual([['best', 0], 'weak']);

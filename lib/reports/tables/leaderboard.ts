@@ -159,7 +159,26 @@ function verdictOf({ title, standings, groups }: Tested, labels: SettingName[]):
   ];
 }
 
-function cautions(boards: readonly Board[], parts: readonly Part[]): (string | false)[] {
+/** "Level" reads as "close", which it is not where the test has next to no power. */
+function twoSeedsWarning({ title, standings, groups }: Tested): string | false {
+  const pairs = groups.flatMap((group) =>
+    group.flatMap((lower, at) =>
+      group.slice(0, at).map((higher) => [standings[higher]!, standings[lower]!] as const),
+    ),
+  );
+  const gapOf = ([higher, lower]: (typeof pairs)[number]): number =>
+    Math.abs(higher.score.value! - lower.score.value!);
+  const [widest] = pairs
+    .filter((pair) => pair.some(({ score }) => score.n === 2))
+    .sort((first, second) => gapOf(second) - gapOf(first));
+  return (
+    widest !== undefined &&
+    `Two seeds can tell little apart: on ${title}, ${widest.map(({ condition }) => condition.spec.model).join(' and ')} ` +
+      `count as level at a gap of ${gapOf(widest).toFixed(2)}. Run a third seed.`
+  );
+}
+
+function cautions(boards: readonly Tested[], parts: readonly Part[]): (string | false)[] {
   const flattered = boards.flatMap(({ standings }) =>
     standings.filter(({ chosenOn }) => chosenOn === 'test'),
   );
@@ -170,6 +189,7 @@ function cautions(boards: readonly Board[], parts: readonly Part[]): (string | f
     flattered.length > 0 &&
       `A setting that is chosen by its test score is flattered, and no interval or group allows for that: ${listed([...names], '; ')}. ` +
         'With one validation set for all its settings, a system is chosen on that.',
+    ...boards.map(twoSeedsWarning),
     boards.some(({ standings }) => standings.length > MOST_GROUPED) &&
       `Only the first ${MOST_GROUPED} systems of a board are tested against each other.`,
     parts.some(({ rows }) => rows.some(({ labels }) => labels.at(-1) === 'published')) && PUBLISHED_CAVEAT,

@@ -1,10 +1,12 @@
 // Kept columns, pinned versions, numbered rows and deletions.
+import { readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { submit } from '../../apps/api/actions/sweeps.ts';
 import { allItems } from '../../lib/client/index.ts';
 import { packSplit } from '../../lib/datasets/upload.ts';
 import { parseSweep } from '../../lib/domain/sweep.ts';
+import { packagePath } from '../../lib/platform/paths.ts';
 import { createToken } from '../../lib/store/database/tokens.ts';
 import { loadTestColumns, testColumnsRevision } from '../../lib/store/queries/dataset-columns.ts';
 import { saveDatasetSplit } from '../../lib/store/sweeps/datasets.ts';
@@ -74,6 +76,21 @@ describe('kept columns', () => {
     expect(await domainsOf('tagged')).toEqual(['art', 'law']);
     await client.deleteDataset('twin');
     expect(new Set([...revisions, await testColumnsRevision(store)]).size).toBe(3);
+  });
+
+  it('leave the results of the release in use', async () => {
+    const archive = readFileSync(packagePath('test/fixtures/releases/0.1.0/sweep.verbalab.gz'));
+    const { id } = await client.importSweep(archive);
+    const { provenance } = (await client.listExperiments(id)).items[0]!;
+    const file = readFileSync(packagePath('examples/data/sample/test.jsonl'), 'utf8').split('\n').slice(0, 4);
+    const tagged = file.map((line) => line.replace('{', '{"domain": "world", '));
+    for (const lines of [file, tagged])
+      expect((await client.uploadSplit('mine', 'test', lines.join('\n'))).hash).toBe(
+        provenance.testData.test,
+      );
+    expect(await loadTestColumns(site.lab.store, 'mine', provenance.testData.test!)).toEqual({
+      domain: Array(4).fill('world'),
+    });
   });
 
   it("are found by a prediction's index, past a row without a sentence", async () => {
@@ -250,9 +267,9 @@ describe('deleting', () => {
       const store = beforeTransactions(site.lab.store, (number) => number === moment && remove());
       const sweeps = await site.lab.db.sweep.count();
 
-      await expect(submit(store, parseSweep(on(name, { model })), 'local', undefined)).rejects.toThrow(
-        /deleted meanwhile/,
-      );
+      await expect(
+        submit(store, { sweep: parseSweep(on(name, { model })), faults: [] }, 'local', undefined),
+      ).rejects.toThrow(/deleted meanwhile/);
       expect(await site.lab.db.sweep.count()).toBe(sweeps);
     },
   );

@@ -83,7 +83,7 @@ describe.runIf(hasBrowser)('the dashboard, with data and predictions', () => {
     await link(page, NAME).click();
     await eventually(async () => (await column(page, 'Measure', 1))[0]).toBe('20');
     await link(page, 'Test rows').click();
-    await eventually(() => column(page, 'Test rows', 0)).toEqual([row.question]);
+    await eventually(() => column(page, 'Test rows', 1)).toEqual([row.question]);
     await link(page, 'Corrections').click();
     await sees(page, '20 rows change');
     expect(await page.locator('tbody tr').first().locator('del, ins').allInnerTexts()).toEqual([
@@ -119,10 +119,10 @@ describe.runIf(hasBrowser)('the dashboard, with data and predictions', () => {
       `Who owns the café?\tAnn\tAnn owns the café.\tIt is Ann's.\t${HOSTILE}`,
     ];
     await choose(page, Buffer.from(table.join('\n'), 'latin1'));
-    await sees(page, 'For --encoding, fill in “Encoding”.');
+    await sees(page, 'name its encoding under “Encoding”.');
     await field(page, 'Encoding').fill('windows-1252');
     await sees(page.getByRole('columnheader', { name: 'rédigé' }), 'guess: sentence');
-    await sees(page, 'The pickers above the columns');
+    await sees(page, 'is the sentence, use the pickers above the columns.');
     expect(await picked(page)).toEqual(['question', 'answer', '', '', '']);
     expect(await button(page, 'Upload').isDisabled()).toBe(true);
     expect(await column(page, 'First rows', 4)).toEqual([HOSTILE]);
@@ -177,7 +177,7 @@ describe.runIf(hasBrowser)('the dashboard, with data and predictions', () => {
     await sees(page, 'The training split also has the question of 1 validation row.');
     expect((await cellsOf(page, 'Measure')).slice(0, 4)).toEqual(['rows', '1', '3', '–']);
     await link(page, 'Validation rows').click();
-    await eventually(() => column(page, 'Validation rows', 1)).toEqual([
+    await eventually(() => column(page, 'Validation rows', 2)).toEqual([
       'Victor Hugo',
       'São Paulo, Rio',
       '2',
@@ -254,7 +254,7 @@ describe.runIf(hasBrowser)('the dashboard, with data and predictions', () => {
     await field(page, 'Seed').fill('1');
     await choose(page, 'run_7\nIt is Ann.\nAnn, again.\n');
     await button(page, 'Upload').click();
-    await sees(page, 'For --field, tick');
+    await sees(page, 'if the first line is a heading, tick “The first line is a heading”');
     await field(page, 'The first line is a heading').check();
     await button(page, 'Upload').click();
     await sees(page, 'Stored 2 predictions');

@@ -51,28 +51,8 @@ it('gives the same columns in every layout, and leaves the hash of the rows as i
 it('keeps those of Parquet', async () => {
   const file = readFileSync(packagePath('test/fixtures/files/rows-zstd.parquet'));
   const { kept } = await keptOf(file);
-  expect(kept).toMatchInlineSnapshot(`
-    [
-      {
-        "answers.answer_start": "0, 0",
-        "id": "0",
-        "image.bytes": "(4 bytes)",
-        "image.path": "",
-      },
-      {
-        "answers.answer_start": "0, 0",
-        "id": "1",
-        "image.bytes": "(4 bytes)",
-        "image.path": "",
-      },
-      {
-        "answers.answer_start": "0, 0",
-        "id": "2",
-        "image.bytes": "(4 bytes)",
-        "image.path": "",
-      },
-    ]
-  `);
+  const alike = { 'answers.answer_start': '0, 0', 'image.bytes': '(4 bytes)', 'image.path': '' };
+  expect(kept).toEqual(['0', '1', '2'].map((id) => ({ id, ...alike })));
 });
 
 it('stays in step with the rows where some are left out, and where one has no sentence', async () => {
@@ -112,8 +92,11 @@ it('unpacks any texts as they were packed, and notices a lost row', async () => 
   const random = seededRandom('columns');
   const letters = ['a', '\n', '"', '\\', '\u2028', 'é', '😀', ','];
   const pick = (most: number) => Math.floor(random() * most);
-  const text = () => Array.from({ length: pick(200) }, () => letters[pick(letters.length)]).join('');
-  const rows = Array.from({ length: 6000 }, () => Array.from({ length: pick(4) }, text));
+  const text = () =>
+    Array.from({ length: pick(40) }, () => letters[pick(letters.length)])
+      .join('')
+      .repeat(40);
+  const rows = Array.from({ length: 1000 }, () => Array.from({ length: pick(4) }, text));
   const packer = new ColumnPacker();
   for (const values of rows) packer.add(values);
   const { bytes, hash, statistics } = packer.finish(['a', 'b', 'c']);

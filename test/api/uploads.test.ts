@@ -358,7 +358,8 @@ describe.skipIf(!hasShared)('files as people have them', () => {
     for (const split of ['train', 'test'] as const)
       await site.client.uploadSplit('clean', split, input('clean/test.jsonl'));
   });
-  const rowsOf = async (name: string) => (await site.client.listRows(name, 'test')).items;
+  const rowsOf = async (name: string) =>
+    (await site.client.listRows(name, 'test')).items.map(({ columns: _, ...row }) => row);
 
   function scored(names: string[], options = {}) {
     const [first, ...others] = names.map((name) => ({ name, source: input(name) }));

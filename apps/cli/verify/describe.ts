@@ -11,6 +11,9 @@ const MOST_LINES = 6;
 const MOST_ROW_NUMBERS = 20;
 const LONGEST_VALUE = 160;
 
+/** Text from an archive must not pass for a line of the report. */
+const oneLine = (text: string): string => text.replaceAll('\n', ' ');
+
 const figure = (value: number): string => String(Number(value.toPrecision(6)));
 
 function shown(value: unknown): string {
@@ -49,13 +52,13 @@ function describeCheck({ stage, outcome, equal, differs, unchecked, causes, ranO
     ...unchecked.map(({ what, reason }) => `not checked: ${what}: ${reason}`),
     ...(outcome === 'differs' ? explanation : []),
   ];
-  return [`${stage}: ${outcome}`, ...lines].join('\n  ');
+  return [`${stage}: ${outcome}`, ...lines].map(oneLine).join('\n  ');
 }
 
 export function describeVerification({ id, spec, rows, provenance, checks }: Verification): string {
   const origin = provenance.imported ? ', imported' : '';
   return [
-    `${id}: ${spec.model} on ${counted(rows ?? 0, 'row')} of ${spec.testDataset}${origin}`,
+    oneLine(`${id}: ${spec.model} on ${counted(rows ?? 0, 'row')} of ${spec.testDataset}${origin}`),
     ...checks.map(describeCheck),
   ].join('\n\n');
 }

@@ -119,7 +119,15 @@ export function Model({ experiment }: { experiment: Experiment }): ReactNode {
     );
   return (
     <div className="columns">
-      {may('write') && <TryBox experiment={experiment} />}
+      {may('write') ? (
+        <TryBox experiment={experiment} />
+      ) : (
+        may('read') && (
+          <Panel>
+            <Empty title="Asking the model needs a write token">It takes a worker's time.</Empty>
+          </Panel>
+        )
+      )}
       <Export id={experiment.id} />
     </div>
   );

@@ -10,6 +10,7 @@ import { isMoot, SETTING_NAMES, type SettingName, type Spec, trainsNothing } fro
 import { METRIC_NAMES, type Scores, metricsIn } from '../../lib/metrics/scores.ts';
 import { metricLabel } from '../../lib/reports/cells.ts';
 import { curveLabel, curveWarning, describeCurveBasis } from '../../lib/reports/curve-wording.ts';
+import { share } from '../../lib/reports/formats/grid.ts';
 import { columns } from './output.ts';
 
 function valuesOf(spec: Spec, names: SettingName[]): Spec[SettingName][] {
@@ -80,10 +81,7 @@ export function describeExperiment(experiment: Experiment & { curves: Curves }):
       metricsIn(scores).map((name) => [name, scores[name]!.score.toFixed(2), scores[name]!.signature]),
     'Shares of the predictions':
       diagnostics &&
-      Object.entries(diagnostics).map(([name, share]) => [
-        name,
-        share === null ? null : `${(100 * share).toFixed(1)}%`,
-      ]),
+      Object.entries(diagnostics).map(([name, part]) => [name, part === null ? null : share(100 * part)]),
     Subsets: subsets && [
       ['', 'rows', ...METRIC_NAMES.map((name) => metricLabel(name, [experiment]))],
       ...Object.entries(subsets).map(([name, subset]) => [name, subset.rows, ...scoreRow(subset.scores)]),

@@ -9,14 +9,15 @@ export function chosenLabel({ overall, metric }: Contrast): string {
   return overall.find((one) => one.metric === metric)!.label;
 }
 
-export function verdictOf({ overall }: Contrast): string {
+export function verdictOf({ overall, differingReferences }: Contrast): string {
   if (overall.every(({ test }) => !test)) return 'There are too few rows for a test.';
   const findings = Object.entries({ ahead: 1, behind: -1 }).flatMap(([position, sign]) => {
     const metrics = overall.filter((one) => one.significant && sign * directionOf(one.metric) * one.gain > 0);
     return metrics.length > 0 ? `${position} in ${list.format(metrics.map(({ label }) => label))}` : [];
   });
+  const caveat = differingReferences > 0 ? ', though against other references' : '';
   return findings.length > 0
-    ? `The system is significantly ${findings.join(', and ')} (p < 0.05).`
+    ? `The system is significantly ${findings.join(', and ')} (p < 0.05)${caveat}.`
     : 'No difference is significant (p < 0.05), so these rows do not tell the two apart.';
 }
 

@@ -10,12 +10,14 @@ const contrasts = memo<Contrast>(20);
 
 /** The settings that change what a score is a score of, whatever the model wrote. */
 function scoringWarnings(baseline: Spec, system: Spec): string[] {
-  const differences = varyingSettings([baseline, system])
-    .filter((name) => settingOf(name).group === 'scoring' || name === 'testVariant')
-    .map((name) => `${name} ${baseline[name]} against ${system[name]}`);
-  return differences.length > 0
-    ? [`The baseline and the system are scored differently: ${differences.join(', ')}.`]
-    : [];
+  const names = varyingSettings([baseline, system]).filter(
+    (name) => settingOf(name).group === 'scoring' || name === 'testVariant',
+  );
+  if (names.length === 0) return [];
+  const [before, after] = [baseline, system].map((spec) =>
+    names.map((name) => `${name}=${spec[name]}`).join(' '),
+  );
+  return [`The baseline is scored with ${before}, and the system with ${after}.`];
 }
 
 export async function compareExperiments(

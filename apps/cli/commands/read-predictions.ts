@@ -64,10 +64,8 @@ async function show(
     const { items, nextCursor } = await client.listPredictions(id, { ...filter, sort, limit });
     printEither(options, items, () => items.map(describePrediction).join('\n\n') || 'No predictions.');
     if (json || items.length === 0) return;
-    const first = nextCursor ? `the first ${whole(items.length)} of ` : '';
-    const portion = await client.listDownloads(id, filter);
-    const matching = portion.rows < portion.allRows && nextCursor ? 'those that match: ' : '';
-    note(`\nShown: ${first}${matching}${describePortion(portion)}`);
+    const portion = describePortion(await client.listDownloads(id, filter));
+    note(`\n${portion}${nextCursor ? `; --limit shows more than these ${whole(items.length)}` : ''}`);
   });
 }
 

@@ -67,9 +67,10 @@ export function Picker({ side, title, chosen, other }: PickerProps): ReactNode {
   const { items = [], total = 0 } = found.data ?? {};
 
   // A result that several sweeps share is found once, and perhaps not under the id that was chosen.
+  const taken = [chosen, other].map((one) => one?.provenance.evaluationKey);
   const listed = [
     ...(chosen ? [chosen] : []),
-    ...items.filter(({ provenance }) => provenance.evaluationKey !== chosen?.provenance.evaluationKey),
+    ...items.filter(({ provenance }) => !taken.includes(provenance.evaluationKey)),
   ];
   const nameOf = namer(other ? [...listed, other] : listed);
   const sweepNames = new Map(items.flatMap(({ sweeps }) => sweeps.map(({ id, name }) => [id, name])));

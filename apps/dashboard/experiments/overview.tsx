@@ -43,8 +43,7 @@ function Flagged({
                 )}
                 {name === 'leaked' && (
                   <span className="detail">
-                    {whole(leakedQuestions ?? 0)} of {whole(rows)}, counting only the rows that this run
-                    trained on
+                    {whole(leakedQuestions ?? 0)} of {whole(rows)}, counting only this run's training rows
                   </span>
                 )}
               </>

@@ -5,6 +5,7 @@ import { Link } from 'wouter';
 import type { Experiment } from '../../../lib/client/index.ts';
 import { labelOf } from '../../../lib/client/wording.ts';
 import { defaultOf, isMoot, SETTING_NAMES, settingOf } from '../../../lib/domain/spec.ts';
+import { isUploaded } from '../../../lib/domain/upload.ts';
 import { addressOf, oneOf } from '../data/address.ts';
 import { experimentQuery, useSweep } from '../data/queries.ts';
 import { Page, Tabs, tabsUnder } from '../parts/layout.tsx';
@@ -42,7 +43,8 @@ function ExperimentView({ experiment, tab }: { experiment: Experiment; tab?: str
   const changed = SETTING_NAMES.filter(
     (name) => settingOf(name).role === 'benchmark' && spec[name] !== defaultOf(name, spec),
   );
-  const settings = new Set(['masking', ...axesOf(sweep), ...changed, 'seed'] as const);
+  const masking = isUploaded(spec.model) ? [] : (['masking'] as const);
+  const settings = new Set([...masking, ...axesOf(sweep), ...changed, 'seed'] as const);
   return (
     <Page
       title={`${shortModel(spec.model)} on ${spec.dataset}`}

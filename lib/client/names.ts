@@ -57,7 +57,7 @@ export function shortModel(model: string): string {
 
 /**
  * Names each experiment by its sweep's axes, and by whatever else tells it from the others. Across sweeps there are
- * no axes, and a name holds what was not left at its default, so that it reads the same on every page of a list.
+ * no axes, and a name holds what was not left at its default.
  */
 export function namer(experiments: Named[], axes?: SettingName[]): (experiment: Named) => string {
   const specs = experiments.map(({ spec }) => spec);
@@ -69,6 +69,10 @@ export function namer(experiments: Named[], axes?: SettingName[]): (experiment: 
       telling(experiments, { kind: ({ model }) => model, word: ({ spec }) => String(spec[name]) }),
     ]),
   );
+  const wholeModel = telling(experiments, {
+    kind: ({ model }) => shortModel(model),
+    word: ({ spec }) => spec.model,
+  });
   const versions = VERSIONS.map((trait) => telling(experiments, trait));
   return (experiment) => {
     const { spec } = experiment;
@@ -77,7 +81,7 @@ export function namer(experiments: Named[], axes?: SettingName[]): (experiment: 
       (name) =>
         axes?.includes(name) || (recipe.has(name) ? recipe.get(name)!(experiment) : stated.includes(name)),
     );
-    const label = labelOf({ ...spec, model: shortModel(spec.model) }, names);
+    const label = labelOf({ ...spec, model: wholeModel(experiment) ?? shortModel(spec.model) }, names);
     return [label, ...versions.map((version) => version(experiment))].filter(Boolean).join(' ');
   };
 }

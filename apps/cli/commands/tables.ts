@@ -9,7 +9,7 @@ import {
   type TableName,
   type TableQuery,
 } from '../../../lib/client/index.ts';
-import { distinguishing, labelOf } from '../../../lib/client/wording.ts';
+import { namer } from '../../../lib/client/names.ts';
 import { METRIC_NAMES } from '../../../lib/metrics/scores.ts';
 import { InvalidInputError } from '../../../lib/platform/errors.ts';
 import { TABLE_NAMES, TABLE_OPTIONS } from '../../../lib/reports/query.ts';
@@ -100,8 +100,8 @@ async function printComparison(
   const { metric, top } = options;
   const contrast = await client.compareExperiments(system, { baseline, metric, top });
   const [before, after] = await Promise.all([client.getExperiment(baseline), client.getExperiment(system)]);
-  const names = distinguishing([before.spec, after.spec]);
-  const labels = { baseline: labelOf(before.spec, names), system: labelOf(after.spec, names) };
+  const nameOf = namer([before, after], []);
+  const labels = { baseline: nameOf(before), system: nameOf(after) };
   printEither(options, contrast, () => tablesAsText([contrastTable(contrast, labels)]));
 }
 

@@ -35,7 +35,7 @@ export function Masthead(): ReactNode {
           verbalab
         </Link>
         <Tabs label="Sections" tabs={tabs} />
-        <a href="/docs">API reference</a>
+        <a href="/docs" aria-label="API reference">API</a>
         <NativeSelect
           size="xs"
           aria-label="Theme"
@@ -43,7 +43,7 @@ export function Masthead(): ReactNode {
           value={colorScheme}
           onChange={({ target }) => setColorScheme(target.value as MantineColorScheme)}
         />
-        {token && <SignedIn key={token} />}
+        <SignedIn key={token} />
       </Group>
     </header>
   );

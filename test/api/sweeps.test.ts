@@ -1,12 +1,14 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { allItems } from '../../lib/client/index.ts';
 import { packagePath } from '../../lib/platform/paths.ts';
 import { openStore } from '../../lib/store/database/open.ts';
 import { createToken } from '../../lib/store/database/tokens.ts';
 import { recordReport } from '../../lib/store/scheduler/report.ts';
+import { startCommand } from '../cli/command.ts';
 import { claim } from '../support/attempts.ts';
-import { hasServers } from '../support/servers.ts';
+import { freePort, hasServers } from '../support/servers.ts';
 import { until } from '../support/until.ts';
 import { copySweep, openSite, refusal, type Site } from './server.ts';
 
@@ -82,6 +84,65 @@ describe('labels', () => {
     expect([await twinOf({}), await twinOf({ name: 'second', tags: [] })]).toEqual([id, id]);
     // To continue it would drop the file's new tag in silence.
     expect(await twinOf({ tags: ['draft', 'paper'] })).toBeNull();
+  });
+});
+
+describe('a refusal', () => {
+  it('is the same for a dry run and a submission, with all faults, whatever key comes with it', async () => {
+    await site.client.uploadPredictions('part', 'sample', 'It is so.\n'.repeat(10), { testLimit: 10 });
+    const sound = { base: { model: 'uploaded:part', dataset: 'sample' }, grid: { testLimit: [10] } };
+    const key = { idempotencyKey: 'faulty' };
+    const { id } = await site.client.submitSweep(sound, key);
+    onTestFinished(() => site.client.deleteSweep(id));
+    const file = {
+      ...sound,
+      priority: 'high',
+      grid: { testLimit: [10, 11] },
+      include: [{ dataset: 'sampel' }],
+    };
+    const { errors } = await refusal(site.client.dryRun(file));
+    expect(errors).toMatchObject([
+      { pointer: '/priority' },
+      { pointer: '/include/0/dataset' },
+      { pointer: '/grid/testLimit/1', detail: expect.stringContaining('covers only the first 10 rows') },
+    ]);
+    expect((await refusal(site.client.submitSweep(file, key))).errors).toEqual(errors);
+  });
+});
+
+describe('the command line', () => {
+  const verbalab = (...words: string[]) =>
+    startCommand(words, { ...site.lab.env, VERBALAB_SERVER: site.url }, site.lab.home).ended;
+
+  it('names all faults of a file, and those of its form where no server answers', async () => {
+    writeFileSync(join(site.lab.home, 'bad.yaml'), 'base: { model: copy, epochs: -1, dataset: sampel }');
+    const nobody = `127.0.0.1:${await freePort()}`;
+    const [all, own] = await Promise.all([
+      verbalab('run', 'bad.yaml'),
+      verbalab('run', 'bad.yaml', '--server', nobody),
+    ]);
+    expect(all).toMatchObject({ code: 2, stderr: expect.stringMatching(/must be at least 0.*"sampel"/s) });
+    expect(own).toMatchObject({ code: 2, stderr: expect.stringContaining('must be at least 0') });
+  });
+
+  it('labels a sweep, and finds it by its new name and tag', async () => {
+    const { id } = await site.client.submitSweep({
+      ...copySweep({ seed: 905 }),
+      name: 'old',
+      tags: ['a', 'b'],
+    });
+    onTestFinished(() => site.client.deleteSweep(id));
+    const { stdout } = await verbalab(...'label old --name new --untag a --tag c --note why'.split(' '));
+    expect(stdout).toMatch(/\(new\).*tags: b, c\nnote: why/s);
+    const [listed, absent] = await Promise.all([
+      verbalab('list', '--tag', 'c'),
+      verbalab('label', 'new', '--untag', 'a'),
+    ]);
+    expect(listed.stdout).toMatch(new RegExp(`^id .*tags\\n${id} +new .*b, c\\n$`));
+    expect(absent).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('has no tag "a"; its tags are b, c'),
+    });
   });
 });
 

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { specSchema, varyingSettings } from '../../lib/domain/spec.ts';
-import { parseSweep } from '../../lib/domain/sweep.ts';
+import { axesIn, parseSweep } from '../../lib/domain/sweep.ts';
 import { expandSweep } from '../../lib/planning/expand.ts';
 
 const base = { model: 'small', dataset: 'd' };
@@ -195,5 +195,71 @@ describe('expansion', () => {
       ),
       { seed: 2 },
     );
+  });
+});
+
+describe('include', () => {
+  const cellsOf = async (sweep, ...names) => {
+    const { specs, warnings } = await expand(sweep);
+    return { cells: specs.map((spec) => names.map((name) => spec[name]).join(' ')), warnings };
+  };
+
+  it('adds cells over base, which exclude spares and overrides fill in but do not overrule', async () => {
+    const sweep = {
+      base: { ...base, epochs: 3 },
+      grid: { seed: [1, 2] },
+      exclude: [{ seed: 2 }],
+      include: [{ seed: 2 }, { seed: 1, model: 'bart' }, { seed: 1, model: 'bart', epochs: 5 }],
+      overrides: [{ when: { model: 'bart' }, set: { epochs: 4, beams: 2 } }],
+    };
+    expect(await cellsOf(sweep, 'model', 'seed', 'epochs', 'beams')).toEqual({
+      cells: ['small 1 3 1', 'small 2 3 1', 'bart 1 4 2', 'bart 1 5 2'],
+      warnings: [],
+    });
+    expect(axesIn(parseSweep(sweep))).toEqual(['model', 'seed', 'epochs']);
+  });
+
+  it('stands beside base where that is a whole cell, and else alone', async () => {
+    const include = [{ model: 'a' }, { model: 'b' }];
+    const models = async (sweep) => (await cellsOf({ ...sweep, include }, 'model')).cells;
+    expect(await models({ base })).toEqual(['small', 'a', 'b']);
+    expect(await models({ base, exclude: [{}] })).toEqual(['a', 'b']);
+    expect(await models({ base: { dataset: 'd' } })).toEqual(['a', 'b']);
+    expect((await cellsOf({ include: [base] }, 'model')).cells).toEqual(['small']);
+    expect(axesIn(parseSweep({ include: [base, { ...base, seed: 1234 }] }))).toEqual([]);
+  });
+
+  it('warns of a cell that is there already, and of one that falls back to a default', async () => {
+    const include = [{ seed: 1 }, { beams: 2 }, { beams: 3 }];
+    expect(await cellsOf({ base, grid: { seed: [1, 2] }, include }, 'seed')).toEqual({
+      cells: ['1', '2', '1234', '1234'],
+      warnings: [
+        '/include/0 is a cell that the sweep has already',
+        '/include/1 takes nothing from the grid, and so has seed 1234 (and 1 more like it)',
+      ],
+    });
+  });
+
+  it('has each fault named in its place', () => {
+    const include = [{ model: 'a', seed: [1, 2] }, { epoch: 1 }, 'b'];
+    expect(errorsOf({ base: { dataset: 'd' }, grid: { model: ['small'] }, include })).toEqual({
+      '/include/0/seed': 'must be a number, not a list; write one cell of include for each value',
+      '/include/1/epoch': 'unknown key "epoch"; did you mean "epochs"?',
+      '/include/1/model': 'is required, here or in base',
+      '/include/2': 'must be a mapping, not "b"',
+    });
+    expect(Object.keys(errorsOf({ grid: { seed: 1 }, include: [base] }))).toEqual([
+      '/base/model',
+      '/base/dataset',
+    ]);
+    expect(Object.keys(errorsOf({ base: { dataset: 'd' }, include: [] }))).toEqual(['/base/model']);
+  });
+
+  it('counts towards the limit of cells', () => {
+    const grid = { seed: Array.from({ length: 19_999 }, (_, index) => index) };
+    expect(errorsOf({ base, grid, include: [{}] })).toEqual({});
+    expect(errorsOf({ base, grid, include: [{}, {}] })).toEqual({
+      '/include': 'brings the sweep to 20,001 cells, and the limit is 20,000; split the sweep',
+    });
   });
 });

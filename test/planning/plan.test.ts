@@ -1,10 +1,12 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import fc from 'fast-check';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { builtinVersion } from '../../lib/datasets/builtin.ts';
 import { SETTING_NAMES } from '../../lib/domain/spec.ts';
 import { parseSweep } from '../../lib/domain/sweep.ts';
+import { checkSweep } from '../../lib/planning/check.ts';
 import { evaluationKey, trainingKey } from '../../lib/planning/keys.ts';
 import { planSweep } from '../../lib/planning/plan.ts';
 
@@ -183,6 +185,99 @@ describe('a validation split', () => {
       expect((await planOn('one', base)).experiments).toHaveLength(1);
     },
   );
+});
+
+describe('all faults at once', () => {
+  async function faultsOf(input) {
+    try {
+      const { sweep, faults } = checkSweep(input);
+      await planSweep(sweep, catalog, { faults });
+      return [];
+    } catch (error) {
+      if (!error.errors) throw error;
+      return error.errors.map(({ pointer }) => pointer);
+    }
+  }
+  const unsuitable = { model: 'copy', dataset: 'vquanda', masking: 'answer+entity' };
+
+  it('are those of the form, of names and of settings that do not suit their cell', async () => {
+    const sweep = {
+      nmae: 'x',
+      base: { dataset: 'vquanda', epochs: -1 },
+      grid: { model: ['cpy', 'copy', 'uploaded:none'], masking: ['mask', 'none', 'answer+entity'] },
+      include: [
+        { model: 'cpy', testDataset: 'sampel' },
+        { model: 'copy', trainVariant: 'authors-corrected' },
+        { model: 'vogue', wordVectors: '/none' },
+      ],
+      overrides: [{ when: { masking: 'none' }, set: { beams: 0, testVariant: 'corrected' } }],
+    };
+    expect((await faultsOf(sweep)).toSorted()).toEqual([
+      '/base/epochs',
+      '/grid/masking/0',
+      '/grid/masking/2',
+      '/grid/model/0',
+      '/grid/model/2',
+      '/include/0/model',
+      '/include/0/testDataset',
+      '/include/1/trainVariant',
+      '/include/2/wordVectors',
+      '/nmae',
+      '/overrides/0/set/beams',
+      '/overrides/0/set/testVariant',
+    ]);
+  });
+
+  it('point at the cell of include, where a value is sound elsewhere', async () => {
+    const sweep = {
+      base: { ...unsuitable, dataset: 'vanilla' },
+      include: [{ seed: 1 }, { dataset: 'vquanda' }],
+    };
+    expect(await faultsOf(sweep)).toEqual(['/include/1/masking']);
+  });
+
+  it('blame no cell that a faulty rule may be meant to leave out, and expand no grid that is too large', async () => {
+    expect(await faultsOf({ base: unsuitable, exclude: [{ masking: 'entity' }] })).toEqual([
+      '/exclude/0/masking',
+    ]);
+    const many = Array.from({ length: 1000 }, (_, index) => index + 1);
+    const grid = { seed: many, epochs: many, batchSize: many, beams: 0, dataset: 'sampel' };
+    expect(await faultsOf({ base: unsuitable, grid })).toEqual(['/grid/beams', '/grid', '/grid/dataset']);
+  });
+
+  it('include every fault of the form, for any file', async () => {
+    const value = fc.oneof(
+      fc.constantFrom('copy', 'sample', 'none', 1, -1, null),
+      fc.jsonValue({ maxDepth: 1 }),
+    );
+    const name = fc.constantFrom('masking', 'dataset', 'testDataset', 'seed', 'testLimit', 'x');
+    const settings = fc.oneof(
+      fc.dictionary(name, fc.oneof(value, fc.array(value, { maxLength: 2 })), { maxKeys: 2 }),
+      fc.constant({ model: 'copy', dataset: 'sample' }),
+      value,
+    );
+    const list = (item) => fc.oneof(fc.array(item, { maxLength: 2 }), value);
+    const override = fc.record({ when: settings, set: settings }, { requiredKeys: [] });
+    const parts = {
+      base: settings,
+      grid: settings,
+      include: list(settings),
+      exclude: list(settings),
+      overrides: list(override),
+    };
+    await fc.assert(
+      fc.asyncProperty(fc.record(parts, { requiredKeys: ['base'] }), async (input) => {
+        const own = await Promise.resolve(input)
+          .then(plan)
+          .then(
+            () => [],
+            (error) => error.errors,
+          );
+        expect(await faultsOf(input)).toEqual(expect.arrayContaining(own.map(({ pointer }) => pointer)));
+      }),
+      { seed: 1, numRuns: 200 },
+    );
+  });
 });
 
 describe('planning', () => {

@@ -1,11 +1,11 @@
-import { MultiSelect, Select, Stack, TagsInput } from '@mantine/core';
-import { useState, type ReactNode } from 'react';
+import { Select, Stack, TextInput } from '@mantine/core';
+import { useState, type ComponentProps, type ReactNode } from 'react';
 import { ZodEnum } from 'zod';
 import { ApiError } from '../../../lib/client/index.ts';
 import { SETTING_NAMES, type SettingName, settingOf } from '../../../lib/domain/spec.ts';
-import { setParams, useParams } from '../data/address.ts';
 import { useDatasets, useUploads } from '../data/queries.ts';
-import { ParamInput } from '../parts/inputs.tsx';
+import { ValuesInput } from '../parts/inputs.tsx';
+import type { FieldName, FormView } from './document.ts';
 
 /** Filled in from the registry as the dashboard is built, so that no model's code is bundled. */
 declare const MODEL_NAMES: string[];
@@ -33,45 +33,37 @@ function placeholderOf(name: SettingName): string {
   return presets || defaultFrom ? `default: the ${defaultFrom ?? 'protocol'}'s` : 'required';
 }
 
-function faultOf(error: Error | null, name: SettingName): string | undefined {
+/** Of the value that the field shows, and not of a rule or a further cell. */
+function faultOf(error: Error | null, name: FieldName): string | undefined {
   const faults = error instanceof ApiError ? error.problem.errors : undefined;
-  return faults?.find(({ pointer }) => pointer.split('/')[2] === name)?.detail;
+  return faults?.find(({ pointer }) => pointer.replace(/^\/(base|grid)\b/, '').split('/')[1] === name)
+    ?.detail;
 }
 
-interface SettingProps {
-  name: SettingName;
-  suggested: string[] | undefined;
-  fault: string | undefined;
-  autoFocus: boolean;
+function choicesOf(name: SettingName): string[] | undefined {
+  const { schema } = settingOf(name);
+  return schema instanceof ZodEnum ? schema.options.map(String) : undefined;
 }
 
-function Setting({ name, suggested, fault, autoFocus }: SettingProps): ReactNode {
-  const { schema, description } = settingOf(name);
-  const value = useParams().getAll(name);
-  const props = {
-    label: name,
-    description: description.replaceAll('`', ''),
-    inputWrapperOrder: ['label', 'input', 'error', 'description'] satisfies (
-      'label' | 'input' | 'error' | 'description'
-    )[],
-    placeholder: value.length > 0 ? undefined : placeholderOf(name),
-    error: fault,
-    autoFocus,
-    value,
-    onChange: (values: string[]) => setParams({ [name]: values }),
-  };
-  return schema instanceof ZodEnum ? (
-    <MultiSelect {...props} data={schema.options.map(String)} searchable />
-  ) : (
-    <TagsInput {...props} data={suggested} />
-  );
+interface SweepFormProps {
+  view: FormView;
+  error: Error | null;
+  onChange: (name: FieldName, values: string[]) => void;
+  /** Whether a field holds text that is not yet one of its values. */
+  onTyping: (isTyping: boolean) => void;
 }
 
-/** The form's values are the parameters of the address, so a link shares a draft. */
-export function SweepForm({ error }: { error: Error | null }): ReactNode {
-  const params = useParams();
-  const [given] = useState(() => SETTING_NAMES.filter((name) => params.has(name)));
-  const [added, setAdded] = useState<SettingName[]>([]);
+export function SweepForm({
+  view: { fields, others },
+  error,
+  onChange,
+  onTyping,
+}: SweepFormProps): ReactNode {
+  // A field stays in view when its last value is removed.
+  const [shown, setShown] = useState(ALWAYS_SHOWN);
+  const given = SETTING_NAMES.filter((name) => fields[name] && !shown.includes(name));
+  if (given.length > 0) setShown([...shown, ...given]);
+  const [added, setAdded] = useState<SettingName>();
   const datasets = useDatasets().data?.map(({ name }) => name);
   const uploaded = useUploads().data?.map(({ model }) => model) ?? [];
   const suggestions: typeof SUGGESTED = {
@@ -80,26 +72,38 @@ export function SweepForm({ error }: { error: Error | null }): ReactNode {
     dataset: datasets,
     testDataset: datasets,
   };
-  const shown = new Set([
-    ...ALWAYS_SHOWN,
-    ...given,
-    ...added,
-    ...SETTING_NAMES.filter((name) => params.has(name)),
-  ]);
+  const valuesProps = (name: FieldName, placeholder: string): ComponentProps<typeof ValuesInput> => ({
+    label: name,
+    placeholder: fields[name] ? undefined : placeholder,
+    error: faultOf(error, name),
+    value: fields[name] ?? [],
+    onChange: (values) => onChange(name, values),
+    onSearchChange: (text) => onTyping(text.trim() !== ''),
+  });
   return (
     <Stack gap="sm">
       <div className="dim">
         Give a setting several values to try every combination. Enter or a comma ends a value.
+        {others.length > 0 && ` The form leaves the rest of the draft as it is: ${others.join(', ')}.`}
       </div>
-      <ParamInput name="name" label="name" size="sm" placeholder="optional" />
       <div className="columns fields">
-        {[...shown].map((name) => (
-          <Setting
+        <TextInput
+          label="name"
+          placeholder="optional"
+          spellCheck={false}
+          error={faultOf(error, 'name')}
+          value={fields.name?.[0] ?? ''}
+          onChange={({ target }) => onChange('name', target.value ? [target.value] : [])}
+        />
+        <ValuesInput {...valuesProps('tags', 'optional')} />
+        {shown.map((name) => (
+          <ValuesInput
             key={name}
-            name={name}
-            suggested={suggestions[name]}
-            fault={faultOf(error, name)}
-            autoFocus={name === added.at(-1)}
+            {...valuesProps(name, placeholderOf(name))}
+            description={settingOf(name).description.replaceAll('`', '')}
+            inputWrapperOrder={['label', 'input', 'error', 'description']}
+            data={suggestions[name] ?? choicesOf(name)}
+            autoFocus={name === added}
           />
         ))}
       </div>
@@ -107,10 +111,15 @@ export function SweepForm({ error }: { error: Error | null }): ReactNode {
         aria-label="Add a setting"
         placeholder="Add a setting…"
         searchable
+        selectFirstOptionOnChange
         // A new control starts without the text of the last search.
-        key={added.length}
-        data={SETTING_NAMES.filter((name) => !shown.has(name))}
-        onChange={(name) => name && setAdded([...added, name])}
+        key={added}
+        data={SETTING_NAMES.filter((name) => !shown.includes(name))}
+        onChange={(name) => {
+          if (!name) return;
+          setShown([...shown, name]);
+          setAdded(name);
+        }}
       />
     </Stack>
   );

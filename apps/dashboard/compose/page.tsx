@@ -1,112 +1,70 @@
 import { Button, Textarea } from '@mantine/core';
-import { randomId, useDebouncedValue, useDidUpdate } from '@mantine/hooks';
-import { skipToken, useMutation, useQuery } from '@tanstack/react-query';
-import { useMemo, useState, type ReactNode } from 'react';
+import { useState, type ReactNode } from 'react';
 import { Link } from 'wouter';
-import { navigate } from 'wouter/use-browser-location';
+import { may } from '../../../lib/domain/roles.ts';
+import { REQUIRED_SETTINGS } from '../../../lib/domain/sweep.ts';
 import { here, oneOf, useParams } from '../data/address.ts';
-import { api } from '../data/session.ts';
+import { useCaller } from '../data/caller.ts';
 import { Snippet } from '../parts/buttons.tsx';
 import { FileField, EncodingField } from '../parts/inputs.tsx';
-import { Page, Panel, Tabs } from '../parts/layout.tsx';
-import { Empty, Failure, Loaded } from '../parts/states.tsx';
-import { storedText, storeText, sweepTextOf } from './draft.ts';
+import { Page, Tabs } from '../parts/layout.tsx';
+import { Empty } from '../parts/states.tsx';
+import { Composer } from './composer.tsx';
+import { withField } from './document.ts';
+import { startDraft, useDraft, type Draft } from './draft.ts';
 import { SweepForm } from './form.tsx';
-import { Plan } from './plan.tsx';
 
 const EDITORS = { form: 'Form', yaml: 'YAML', file: 'File' };
-const PLAN_AFTER_MS = 400;
 
-type Source = string | Blob | null;
+const setAside = (): void => startDraft('');
 
-interface ComposerProps {
-  source: Source;
-  encoding?: string;
-  /** Shown while there is no source. */
-  hint: string;
-  children: (error: Error | null) => ReactNode;
-}
-
-/** Only the very sweep whose dry run is in view can be submitted. */
-function Composer({ source, encoding, hint, children }: ComposerProps): ReactNode {
-  const [settled] = useDebouncedValue(source, PLAN_AFTER_MS);
-  // A second try after a lost answer finds the sweep of the first.
-  const draft = useMemo(() => ({ sweep: settled, idempotencyKey: randomId('') + randomId('') }), [settled]);
-  const { sweep, idempotencyKey } = draft;
-  const plan = useQuery({
-    queryKey: ['plan', idempotencyKey, encoding],
-    queryFn: sweep ? () => api().dryRun(sweep, { encoding }) : skipToken,
-    refetchOnWindowFocus: false,
-    gcTime: 0,
-  });
-  const submit = useMutation({
-    mutationFn: () => api().submitSweep(sweep!, { idempotencyKey, encoding }),
-    onSuccess: ({ id }) => navigate(`/sweeps/${id}`),
-  });
-  const ready = plan.isSuccess && source === settled;
-  return (
-    <div className="columns">
-      <Panel>{children(plan.error)}</Panel>
-      <Panel
-        title="Dry run"
-        actions={
-          <Button disabled={!ready} loading={submit.isPending} onClick={() => submit.mutate()}>
-            Submit sweep
-          </Button>
-        }
-      >
-        <Failure error={submit.error} />
-        {sweep ? (
-          <Loaded query={plan} waiting="Planning…">
-            {(data) => <Plan plan={data} />}
-          </Loaded>
-        ) : (
-          <Empty title="Nothing to plan yet">{hint}</Empty>
-        )}
-      </Panel>
-    </div>
-  );
-}
-
-function FormEditor(): ReactNode {
-  const form = useParams();
-  const text = form.has('model') && form.has('dataset') ? sweepTextOf(form) : null;
-  // The YAML editor goes on from the latest change, in whichever editor it was made.
-  useDidUpdate(() => storeText(sweepTextOf(form)), [text]);
+function FormEditor({ draft: { text, view, edit } }: { draft: Draft }): ReactNode {
+  const [isTyping, setTyping] = useState(false);
+  const isBegun =
+    'unreadable' in view || view.others.length > 0 || REQUIRED_SETTINGS.every((name) => view.fields[name]);
   return (
     <Composer
-      source={text}
+      source={isBegun ? text : null}
       hint="Choose a model and a dataset. The copy model on the sample set takes seconds."
+      isTyping={isTyping}
+      onSubmitted={setAside}
     >
       {(error) => (
         <>
-          <SweepForm error={error} />
-          {text && <Snippet label="Copy YAML" text={text} />}
+          {'unreadable' in view ? (
+            <div role="note" className="notice warn">
+              The form cannot show this draft: {view.unreadable}.{' '}
+              <Link href={here({ editor: 'yaml' })}>Go on in the YAML editor</Link>.
+            </div>
+          ) : (
+            <SweepForm
+              view={view}
+              error={error}
+              onChange={(name, values) => edit(withField(text, name, values))}
+              onTyping={setTyping}
+            />
+          )}
+          {isBegun && <Snippet label="Copy YAML" text={text} />}
         </>
       )}
     </Composer>
   );
 }
 
-function TextEditor(): ReactNode {
-  const form = useParams();
-  const [text, setText] = useState(() => storedText() ?? (form.has('model') ? sweepTextOf(form) : ''));
+function TextEditor({ draft: { text, edit } }: { draft: Draft }): ReactNode {
   return (
-    <Composer source={text.trim() ? text : null} hint="Write or paste a sweep.">
+    <Composer source={text.trim() ? text : null} hint="Write or paste a sweep." onSubmitted={setAside}>
       {() => (
         <Textarea
           label="Sweep"
-          description="YAML or JSON, which may also have exclude and overrides"
+          description="YAML or JSON, which may also have include, exclude, overrides and a note"
           placeholder={'base: { model: copy, dataset: sample }\ngrid:\n  protocol: [standard, published]'}
           rows={22}
           resize="vertical"
           spellCheck={false}
           classNames={{ input: 'mono' }}
           value={text}
-          onChange={({ target }) => {
-            setText(target.value);
-            storeText(target.value);
-          }}
+          onChange={({ target }) => edit(target.value)}
         />
       )}
     </Composer>
@@ -128,7 +86,25 @@ function FileEditor(): ReactNode {
   );
 }
 
-export function ComposePage(): ReactNode {
+function DraftActions({ draft: { text, earlier, start } }: { draft: Draft }): ReactNode {
+  return (
+    <>
+      {earlier && (
+        <Button variant="default" onClick={() => start(earlier)}>
+          Bring back the earlier draft
+        </Button>
+      )}
+      <Button variant="default" disabled={!text} onClick={() => start('')}>
+        Start afresh
+      </Button>
+    </>
+  );
+}
+
+const PAGE = { title: 'New sweep', parent: <Link href="/">Sweeps</Link> };
+
+function Editors(): ReactNode {
+  const draft = useDraft();
   const editor = oneOf(['yaml', 'file'], useParams().get('editor')) ?? 'form';
   const Editor = { form: FormEditor, yaml: TextEditor, file: FileEditor }[editor];
   const tabs = Object.entries(EDITORS).map(([name, label]) => ({
@@ -137,9 +113,19 @@ export function ComposePage(): ReactNode {
     current: name === editor,
   }));
   return (
-    <Page title="New sweep" parent={<Link href="/">Sweeps</Link>}>
+    <Page {...PAGE} actions={editor !== 'file' && <DraftActions draft={draft} />}>
       <Tabs label="Editors" tabs={tabs} />
-      <Editor />
+      <Editor draft={draft} />
+    </Page>
+  );
+}
+
+export function ComposePage(): ReactNode {
+  const caller = useCaller();
+  if (!caller || may(caller, 'write')) return <Editors />;
+  return (
+    <Page {...PAGE}>
+      <Empty title="Your token may only read">Sign in with a write token to plan or submit a sweep.</Empty>
     </Page>
   );
 }

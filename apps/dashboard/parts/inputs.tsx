@@ -1,13 +1,18 @@
 import {
   Autocomplete,
+  Button,
   NativeSelect,
   Stack,
+  TagsInput,
   TextInput,
   type BoxProps,
+  type ButtonProps,
+  type TagsInputProps,
   type TextInputProps,
 } from '@mantine/core';
-import { useDebouncedCallback, useEventListener, useMergedRef } from '@mantine/hooks';
+import { useCallbackRef, useDebouncedCallback, useEventListener, useMergedRef } from '@mantine/hooks';
 import { useState, type ReactNode, type Ref } from 'react';
+import { flushSync } from 'react-dom';
 import { setParams, useParams, type Changes } from '../data/address.ts';
 
 const TYPING_MS = 300;
@@ -57,6 +62,37 @@ export function ParamInput({ name, ...props }: TextInputProps & { name: string }
       onChange={({ target }) => {
         setDraft(target.value);
         store(target.value);
+      }}
+    />
+  );
+}
+
+/** Takes whatever is typed, so that a wrong value gets its error and never vanishes. Case tells values apart. */
+export function ValuesInput({ onChange, ...props }: TagsInputProps): ReactNode {
+  return (
+    <TagsInput
+      spellCheck={false}
+      isDuplicate={(value, values) => values.includes(value.trim())}
+      // Enter trims the text, but leaving the field does not.
+      onChange={(values) => onChange?.(values.map((value) => value.trim()).filter(Boolean))}
+      {...props}
+    />
+  );
+}
+
+/**
+ * For fields that take their text as the focus leaves them. The focus moves only once the click is complete, because a
+ * field that grows could push the button from under the pointer; `onSubmit` then sees the new value.
+ */
+export function SubmitButton({ onSubmit, ...props }: ButtonProps & { onSubmit: () => unknown }): ReactNode {
+  const submitLatest = useCallbackRef(onSubmit);
+  return (
+    <Button
+      {...props}
+      onMouseDown={(event) => event.preventDefault()}
+      onClick={({ currentTarget }) => {
+        flushSync(() => currentTarget.focus());
+        submitLatest();
       }}
     />
   );

@@ -1,17 +1,21 @@
-import { Button, Code, Group } from '@mantine/core';
+import { Button, Code, Group, Text } from '@mantine/core';
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import type { SweepSummary } from '../../../lib/client/index.ts';
+import type { Status, SweepSummary } from '../../../lib/client/index.ts';
 import { describeCounts } from '../../../lib/client/wording.ts';
 import { isUnfinished } from '../../../lib/domain/status.ts';
+import { useParams } from '../data/address.ts';
+import { useMay } from '../data/caller.ts';
 import { moment } from '../data/format.ts';
 import { paceOf, useSweep } from '../data/queries.ts';
 import { api } from '../data/session.ts';
+import { ParamInput } from '../parts/inputs.tsx';
 import { Page, Panel } from '../parts/layout.tsx';
 import { SweepProgress } from '../parts/progress.tsx';
 import { Pager, Rows, usePage, type Column } from '../parts/rows.tsx';
 import { Empty, Loaded, StatusTag } from '../parts/states.tsx';
+import { TagLinks } from './labels.tsx';
 import { StatusFilter, timeOf, useStatusFilter } from './status.tsx';
 
 /** A list carries no estimates, so each running sweep is asked for its own. */
@@ -24,12 +28,18 @@ const COLUMNS: Column<SweepSummary>[] = [
   {
     heading: 'Sweep',
     kind: 'prose',
-    cell: ({ id, name, counts }) => (
+    cell: ({ id, name, tags, note, counts }) => (
       <>
         <Link href={`/sweeps/${id}`}>
           <b>{name}</b>
         </Link>
         <span className="detail">{describeCounts(counts)}</span>
+        {note && (
+          <Text size="xs" lineClamp={2}>
+            {note}
+          </Text>
+        )}
+        <TagLinks tags={tags} />
       </>
     ),
   },
@@ -37,6 +47,7 @@ const COLUMNS: Column<SweepSummary>[] = [
   { heading: 'Progress', width: '22%', cell: (sweep) => <SweepProgress sweep={sweep} /> },
   {
     heading: 'Time',
+    kind: 'prose',
     cell: (sweep) =>
       sweep.status === 'running' ? (
         <TimeLeft id={sweep.id} />
@@ -50,8 +61,35 @@ const COLUMNS: Column<SweepSummary>[] = [
   { heading: 'Submitted', kind: 'figure', cell: ({ createdAt }) => moment(createdAt) },
 ];
 
+function NoSweeps({
+  status,
+  tag,
+  mayWrite,
+}: {
+  status?: Status;
+  tag?: string;
+  mayWrite: boolean;
+}): ReactNode {
+  if (status ?? tag)
+    return (
+      <Empty title={['No', status, 'sweeps', tag && `with the tag “${tag}”`].filter(Boolean).join(' ')} />
+    );
+  return (
+    <Empty title="No sweeps yet">
+      A sweep is a grid of experiments.{' '}
+      {mayWrite && (
+        <>
+          <Link href="/sweeps/new">Build one here</Link>, or submit a file with{' '}
+          <Code>verbalab run sweep.yaml</Code>.
+        </>
+      )}
+    </Empty>
+  );
+}
+
 export function SweepListPage(): ReactNode {
-  const query = { ...usePage(), status: useStatusFilter() };
+  const mayWrite = useMay()('write');
+  const query = { ...usePage(), status: useStatusFilter(), tag: useParams().get('tag')?.trim() || undefined };
   const sweeps = useQuery({
     queryKey: ['sweeps', query],
     queryFn: () => api().listSweeps(query),
@@ -62,26 +100,23 @@ export function SweepListPage(): ReactNode {
     <Page
       title="Sweeps"
       actions={
-        <Button component={Link} href="/sweeps/new">
-          New sweep
-        </Button>
+        mayWrite && (
+          <Button component={Link} href="/sweeps/new">
+            New sweep
+          </Button>
+        )
       }
     >
       <Panel>
         <Group>
           <StatusFilter />
+          <ParamInput name="tag" label="Tag" placeholder="any" />
         </Group>
         <Loaded query={sweeps}>
           {({ items, nextCursor }) => (
             <>
               {items.length > 0 && <Rows label="Sweeps" items={items} columns={COLUMNS} />}
-              {items.length === 0 && query.status && <Empty title={`No ${query.status} sweeps`} />}
-              {items.length === 0 && !query.status && (
-                <Empty title="No sweeps yet">
-                  A sweep is a grid of experiments. <Link href="/sweeps/new">Build one here</Link>, or submit
-                  a file with <Code>verbalab run sweep.yaml</Code>.
-                </Empty>
-              )}
+              {items.length === 0 && <NoSweeps {...query} mayWrite={mayWrite} />}
               <Pager next={nextCursor} busy={sweeps.isPlaceholderData} />
             </>
           )}

@@ -1,5 +1,5 @@
 import { type DatasetVersion, withoutPin } from '../domain/dataset.ts';
-import type { Plan } from '../domain/plan.ts';
+import type { Plan, PlannedExperiment } from '../domain/plan.ts';
 import { DEFAULTS, type Spec } from '../domain/spec.ts';
 import { aboutUpload, type UploadedPredictions } from '../domain/upload.ts';
 import { type ModelIdentity, NO_TRAINING } from '../models/family.ts';
@@ -49,17 +49,22 @@ export function uploadFor(
   return upload;
 }
 
+export function isScoredBy(
+  upload: UploadedPredictions,
+  { spec, training, evaluation }: PlannedExperiment,
+): boolean {
+  return (
+    training.modelRevision === upload.hash &&
+    spec.model === upload.model &&
+    spec.seed === (upload.seed ?? DEFAULTS.seed) &&
+    answers(upload, evaluation.data)
+  );
+}
+
 /** The warnings of the uploads that the plan scores. */
 export function uploadWarnings({ experiments }: Plan, uploads: readonly UploadedPredictions[]): string[] {
-  const isScored = (upload: UploadedPredictions): boolean =>
-    experiments.some(
-      ({ spec, training, evaluation }) =>
-        training.modelRevision === upload.hash &&
-        spec.model === upload.model &&
-        answers(upload, evaluation.data),
-    );
   return uploads
-    .filter((upload) => upload.warnings.length > 0 && isScored(upload))
+    .filter((upload) => upload.warnings.length > 0 && experiments.some((cell) => isScoredBy(upload, cell)))
     .flatMap((upload) => upload.warnings.map((warning) => aboutUpload(upload, warning)));
 }
 

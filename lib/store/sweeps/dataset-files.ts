@@ -71,7 +71,10 @@ export async function readDatasetPiece({ db }: Store, hash: string): Promise<Uin
 
 export async function readDatasetFile(store: Store, hash: string): Promise<Uint8Array> {
   const file = await store.db.datasetFile.findUnique({ where: { hash }, select: { pieces: true } });
-  if (!file) throw new InvalidInputError(`the uploaded rows with the hash ${hash} are not in the database`);
+  if (!file)
+    throw new InvalidInputError(
+      `the uploaded rows with the hash ${hash} are not in the database; their dataset may have been deleted meanwhile`,
+    );
   const pieces: Uint8Array[] = [];
   for (const piece of file.pieces) pieces.push(await readDatasetPiece(store, piece));
   return Buffer.concat(pieces);

@@ -4,6 +4,7 @@ import { type DatasetVersion, pinned, withoutPin } from '../../domain/dataset.ts
 import type { PlannedExperiment } from '../../domain/plan.ts';
 import { DEFAULTS } from '../../domain/spec.ts';
 import { isUploaded, nameOfUpload, UPLOADED_PREFIX, type UploadedPredictions } from '../../domain/upload.ts';
+import { isScoredBy } from '../../planning/uploaded.ts';
 import { counted, whole } from '../../platform/numbers.ts';
 import { ConflictError, NotFoundError } from '../database/errors.ts';
 import type { Store, Transaction } from '../database/store.ts';
@@ -97,8 +98,7 @@ export async function checkUploadsRemain(
     if ((await tx.datasetChange.count({ where })) === 0)
       throw new ConflictError(`the dataset ${JSON.stringify(data.name)} was deleted meanwhile`);
   }
-  for (const { spec, training } of experiments.filter((cell) => isUploaded(cell.spec.model))) {
-    const where = { system: spec.model.slice(UPLOADED_PREFIX.length), hash: training.modelRevision! };
-    if ((await tx.uploadedOutput.count({ where })) === 0) throw uploadIsGone();
-  }
+  const cells = experiments.filter(({ spec }) => isUploaded(spec.model));
+  const uploads = cells.length > 0 ? await listUploadedPredictions({ db: tx }) : [];
+  if (!cells.every((cell) => uploads.some((upload) => isScoredBy(upload, cell)))) throw uploadIsGone();
 }

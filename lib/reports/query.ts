@@ -39,7 +39,7 @@ const text = (name: keyof typeof TABLE_OPTIONS): z.ZodOptional<z.ZodString> =>
 export const tableQuerySchema = z.strictObject({
   metric: text('metric'),
   aggregate: z.enum(['mean', 'median']).optional().describe(TABLE_OPTIONS.aggregate),
-  subset: text('subset'),
+  subset: z.string().optional().describe(TABLE_OPTIONS.subset),
   where: text('where'),
   best: text('best'),
   rows: text('rows'),
@@ -97,7 +97,7 @@ export function parseOptions(query: TableQuery, defaultMetrics: MetricName[]): O
   return {
     metrics: metrics.length > 0 ? metrics : defaultMetrics,
     aggregate: query.aggregate ?? 'mean',
-    subset: query.subset ?? null,
+    subset: query.subset || null,
     where: parseWhere(query.where),
     best: list(
       'best',

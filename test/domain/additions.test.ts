@@ -9,6 +9,7 @@ import { computeComparison } from '../../lib/reports/comparison.ts';
 import { contrastExperiments } from '../../lib/reports/contrast.ts';
 import { renderTable } from '../../lib/reports/render.ts';
 import { releases } from '../promises/probes.ts';
+import { originOf } from '../reports/sweeps.ts';
 
 vi.mock('../../lib/domain/settings.ts', async (original) => {
   const [real, { z }] = [await original<any>(), await import('zod')];
@@ -71,6 +72,7 @@ test('a new metric is scored, tabled and tested, and an older result shows as la
       status: 'succeeded',
       spec,
       result: { scores, rows: 2, leakedQuestions: 0, diagnostics: {} },
+      origin: originOf(spec),
     };
   });
   const source = {

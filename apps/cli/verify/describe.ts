@@ -25,7 +25,10 @@ function shown(value: unknown): string {
 function describeDifference(difference: Difference | RowDifference): string {
   const { field, stored, found, by } = difference;
   const row = 'row' in difference ? `row ${difference.row}, ` : '';
-  const amount = by === undefined ? '' : ` (${by > 0 ? '+' : ''}${Number(by.toPrecision(3))})`;
+  const amount =
+    by === undefined
+      ? ''
+      : ` (${by > 0 ? '+' : ''}${Math.abs(by) < 1e-3 ? by.toExponential(1) : Number(by.toPrecision(3))})`;
   return `${row}${field.replace(/^scores\.|\.score$/g, '')}: stored ${shown(stored)}, found ${shown(found)}${amount}`;
 }
 

@@ -1,5 +1,4 @@
 // What lets a leaderboard be read at a glance.
-import type { ReactNode } from 'react';
 import type { Cell, Part, Row, Table } from '../../../lib/reports/types.ts';
 import type { Column } from '../parts/rows.tsx';
 

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { METRIC_NAMES } from '../metrics/scores.ts';
 import { flagIn, retype } from '../platform/retype.ts';
 import { label } from '../platform/validation.ts';
 import { DATASET_NAME_CHARACTERS, VERSION_HASH_DIGITS } from './dataset.ts';
@@ -67,10 +68,15 @@ function lessOne(value: unknown): unknown {
   return typeof length === 'number' ? length - 1 : value;
 }
 
+const byFlag =
+  (on: string, off: string) =>
+  (value: unknown): unknown =>
+    flagIn(value) === undefined ? value : flagIn(value) ? on : off;
+
 const precisionFlag = (name: string): Counterpart => ({
   names: [name],
   differs: `takes the value ${name}, not true or false`,
-  convert: (value) => (flagIn(value) === undefined ? value : flagIn(value) ? name : 'fp32'),
+  convert: byFlag(name, 'fp32'),
 });
 
 const variant = z.enum(['raw', 'corrected', 'authors-corrected']);
@@ -117,11 +123,32 @@ export const SETTINGS = {
     ],
   },
   masking: {
-    schema: z.enum(['answer', 'none', 'answer+entity']),
-    description: 'What a placeholder stands for in targets',
+    schema: z.enum(['answer', 'none', 'answer+entity', 'target']),
+    description:
+      'What a placeholder stands for in targets; `target` is `answer`, with the answer in the source',
     group: 'source',
     default: 'answer',
     key: 'always',
+  },
+  case: {
+    schema: z.enum(['lower', 'keep']),
+    description: 'Whether the model reads and writes text in its own case',
+    group: 'source',
+    default: 'lower',
+    otherNames: [
+      'casing',
+      {
+        names: ['do_lower_case', 'lowercase'],
+        differs: 'takes lower or keep, not true or false',
+        convert: byFlag('lower', 'keep'),
+      },
+    ],
+  },
+  unmaskable: {
+    schema: z.enum(['skip', 'train']),
+    description: 'What becomes of a training sentence that does not hold its answer word for word',
+    group: 'source',
+    default: 'skip',
   },
   trainFraction: {
     schema: z.number().gt(0).max(1),
@@ -193,6 +220,27 @@ export const SETTINGS = {
         differs: 'is a number of epochs, not of steps',
       },
     ],
+  },
+  keepBest: {
+    schema: z.enum(['loss', ...METRIC_NAMES]).nullable(),
+    description: 'Keep the epoch that is best by this on validation data, not the last',
+    group: 'source',
+    default: null,
+    role: 'tunable',
+    otherNames: [
+      {
+        names: ['metric_for_best_model', 'load_best_model_at_end', 'best_checkpoint_metric', 'monitor'],
+        differs: "takes loss or a metric's name",
+      },
+    ],
+  },
+  patience: {
+    schema: z.int().min(1).max(10_000).nullable(),
+    description: 'Stop training after so many validations without a gain',
+    group: 'source',
+    default: null,
+    role: 'tunable',
+    otherNames: ['early_stopping_patience', 'early_stop_patience'],
   },
   seed: {
     schema: z.int().min(0).max(2_147_483_647),
@@ -299,6 +347,38 @@ export const SETTINGS = {
       'max_norm',
     ],
   },
+  weightDecay: {
+    schema: z.number().min(0).max(1000).nullable(),
+    description: "Decoupled, as in AdamW; unset, the family's own",
+    group: 'recipe',
+    default: null,
+    role: 'tunable',
+    otherNames: ['wd', 'adam_weight_decay'],
+  },
+  schedule: {
+    schema: z.enum(['constant', 'linear', 'cosine']).nullable(),
+    description: "How the rate falls after the warm-up; unset, the family's own",
+    group: 'recipe',
+    default: null,
+    role: 'tunable',
+    otherNames: ['lr_scheduler_type', 'lr_scheduler', 'lr_schedule', 'scheduler'],
+  },
+  labelSmoothing: {
+    schema: z.number().min(0).lt(1).nullable(),
+    description: "The share of each target that is spread over all tokens; unset, the family's own",
+    group: 'recipe',
+    default: null,
+    role: 'tunable',
+    otherNames: ['label_smoothing_factor'],
+  },
+  dropout: {
+    schema: z.number().min(0).lt(1).nullable(),
+    description: "The share of activations dropped in training; unset, the family's own",
+    group: 'recipe',
+    default: null,
+    role: 'tunable',
+    otherNames: ['dropout_rate', 'dropout_prob', 'hidden_dropout_prob'],
+  },
   outputVocabulary: {
     schema: z.enum(['full', 'training']),
     description: '`training` limits the output layer to the tokens of the training examples',
@@ -388,6 +468,20 @@ export const SETTINGS = {
     default: 'sentence',
     key: 'always',
     role: 'benchmark',
+  },
+  scoreCase: {
+    schema: z.enum(['ignore', 'match']),
+    description: '`match` counts a word in the wrong case as wrong',
+    group: 'scoring',
+    default: 'ignore',
+    role: 'benchmark',
+    otherNames: [
+      {
+        names: ['case_sensitive'],
+        differs: 'takes ignore or match, not true or false',
+        convert: byFlag('match', 'ignore'),
+      },
+    ],
   },
   protocol: {
     schema: z.enum(['standard', 'published']),

@@ -16,6 +16,7 @@ function usage({ masking, beams, maxNewTokens }: Spec): string {
   const withSubject = masking === 'answer+entity';
   const source = {
     none: `question + " ${MARKERS.separator} " + answer`,
+    target: `question + " ${MARKERS.separator} " + answer`,
     answer: 'question',
     'answer+entity': `question.replace(subject, "${MARKERS.entity}")`,
   }[masking];

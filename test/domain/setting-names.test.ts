@@ -33,6 +33,12 @@ it('names our setting for each name of another tool, all at once', () => {
     'optimization.clip_norm': 'clipNorm',
     'trainer.gradient_clip_val': 'clipNorm',
     check_val_every_n_epoch: 'evalEvery',
+    label_smoothing_factor: 'labelSmoothing',
+    lr_scheduler_type: 'schedule',
+    dropout_rate: 'dropout',
+    metric_for_best_model: 'keepBest',
+    early_stopping_patience: 'patience',
+    do_lower_case: 'case',
   };
   expect(guessesFor(Object.keys(meant))).toEqual(Object.values(meant));
 });
@@ -44,14 +50,13 @@ it.each(['_', '-'])('knows our own names with %j between their words', (mark) =>
 });
 
 it('makes no guess for what we lack', () => {
-  const lacking =
-    `weight_decay dropout label_smoothing_factor lr_scheduler_type optim optimizer adam_beta1 adam_epsilon
+  const lacking = `optim optimizer adam_beta1 adam_epsilon
     per_device_eval_batch_size eval.batch_size save_steps logging_steps output_dir max_source_length source_prefix
     do_train do_sample top_k top_p temperature length_penalty min_length min_new_tokens num_beam_groups early_stopping
-    no_repeat_ngram_size min_epochs min_lr min-len lenpen nbest criterion task mask patience num_heads num_layers
+    no_repeat_ngram_size min_epochs min_lr min-len lenpen nbest criterion task mask num_heads num_layers
     hidden_size momentum devices strategy max_time validation_file dataset_config_name warmup-init-lr beta`.split(
-      /\s+/,
-    );
+    /\s+/,
+  );
   expect(refusalsOf({ grid: keysOf(lacking) })).toEqual(
     lacking.map((name) => `unknown key "${name}"; there is no such setting`),
   );

@@ -35,7 +35,7 @@ parameters:
   max_length: { values: [20, 65] }
   tf32: { value: false }
   warmup_ratio: { value: 0.1 }
-  weight_decay: { values: [0, 0.1] }
+  adam_beta1: { values: [0, 0.1] }
   epohcs: { value: 1 }
 `;
 
@@ -68,7 +68,7 @@ it('shows a W&B sweep as base and grid, and names all that it leaves out', () =>
     - "warmup_ratio": warmupSteps is a number of steps, not a share or a number of epochs
     - "epohcs" is unknown; did you mean "epochs"?
     - "--seed": "seed" gives seed already
-    - "weight_decay", "--do_train": there is no such setting
+    - "adam_beta1", "--do_train": there is no such setting
     - "program", "metric", "command": a sweep has no such key"
   `);
   expect(sweepIn(refusal)).toEqual({

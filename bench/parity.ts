@@ -9,7 +9,8 @@ import type { Backend } from '../lib/engine/backend.ts';
 import { split, type Weights } from '../lib/engine/parameters.ts';
 import { folderFiles, type ModelFiles } from '../lib/models/checkpoints/files.ts';
 import { readSafetensors } from '../lib/models/checkpoints/safetensors.ts';
-import { readCheckpoint, type Checkpoint } from '../lib/models/pretrained/checkpoint.ts';
+import type { OpenOptions } from '../lib/models/family.ts';
+import { type Checkpoint, readCheckpoint, withDropout } from '../lib/models/pretrained/checkpoint.ts';
 import { readConfig } from '../lib/models/pretrained/config.ts';
 import { PretrainedVerbalizer } from '../lib/models/pretrained/verbalizer.ts';
 import type { Pair } from '../lib/models/seq2seq/objective.ts';
@@ -43,7 +44,7 @@ export type Differences = Record<string, number>;
 
 export interface OpenSettings {
   dropout?: boolean;
-  recipe?: Partial<Recipe>;
+  recipe?: Partial<OpenOptions['recipe']>;
 }
 
 export const modelFixture = (...parts: string[]): string =>
@@ -68,8 +69,8 @@ export async function openOn(
   const checkpoint = await readCheckpoint(
     typeof model === 'string' ? folderFiles(modelFixture(model)) : model,
   );
-  const changes = dropout ? {} : { dropout_rate: 0, dropout: 0, attention_dropout: 0, activation_dropout: 0 };
-  return new PretrainedVerbalizer(backend, withConfig(checkpoint, changes), { ...RECIPE, ...recipe });
+  const whole = { ...RECIPE, ...recipe };
+  return new PretrainedVerbalizer(backend, withDropout(checkpoint, dropout ? whole.dropout : 0), whole);
 }
 
 /** NaN where either holds one. */

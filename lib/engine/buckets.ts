@@ -60,25 +60,63 @@ function groupEnds(needs: readonly Sizes[]): number[] {
   return [...(best!.saved >= STEPS_TO_SAVE ? groupEnds(needs.slice(0, best!.count)) : []), needs.length];
 }
 
+/** The smallest that holds `batches`, which need `needs`, and is no smaller than `least`. */
+function bucketFor<Batch>(
+  batches: readonly Batch[],
+  needs: readonly Sizes[],
+  layOut: LayOut<Batch>,
+  least: Sizes = new Map(),
+): Bucket<Batch> {
+  const first = holding([least, ...needs]);
+  // Once more, because how many rows a batch fills depends on the length that they have now been given.
+  const sizes = holding([least, ...batches.map((batch) => layOutIn(first, batch, layOut).needs)]);
+  return { sizes, example: batches[0]! };
+}
+
+function needsOf<Batch>(batch: Batch, layOut: LayOut<Batch>): Sizes {
+  const needs = new Map<string, number>();
+  layOut(batch, { pads: true, size: (name, needed) => needs.set(name, needed).get(name)! });
+  return needs;
+}
+
 /** Smallest first. The last one holds every batch. */
 export function chooseBuckets<Batch>(batches: readonly Batch[], layOut: LayOut<Batch>): Bucket<Batch>[] {
   if (batches.length === 0) return [];
   const sorted = batches
     .map((batch) => {
-      const needs = new Map<string, number>();
-      layOut(batch, { pads: true, size: (name, needed) => needs.set(name, needed).get(name)! });
+      const needs = needsOf(batch, layOut);
       return { batch, needs, work: workOf(needs) };
     })
     .sort((a, b) => a.work - b.work);
   return groupEnds(sorted.map(({ needs }) => needs)).map((end) => {
     const group = sorted.slice(0, end);
-    const first = holding(group.map(({ needs }) => needs));
-    // Once more, because how many rows a batch fills depends on the length that they have now been given.
-    return {
-      sizes: holding(group.map(({ batch }) => layOutIn(first, batch, layOut).needs)),
-      example: group[0]!.batch,
-    };
+    return bucketFor(
+      group.map(({ batch }) => batch),
+      group.map(({ needs }) => needs),
+      layOut,
+    );
   });
+}
+
+/** The first that holds a batch. */
+export function bucketOf<Batch>(
+  buckets: readonly Bucket<Batch>[],
+  batch: Batch,
+  layOut: LayOut<Batch>,
+): Bucket<Batch> | undefined {
+  return buckets.find(({ sizes }) => layOutIn(sizes, batch, layOut).fits);
+}
+
+/** Adds a largest one if some of `batches` fit none, so a batch that had a bucket keeps it. */
+export function extendBuckets<Batch>(
+  buckets: readonly Bucket<Batch>[],
+  batches: readonly Batch[],
+  layOut: LayOut<Batch>,
+): readonly Bucket<Batch>[] {
+  const left = batches.filter((batch) => !bucketOf(buckets, batch, layOut));
+  if (left.length === 0) return buckets;
+  const needs = left.map((batch) => needsOf(batch, layOut));
+  return [...buckets, bucketFor(left, needs, layOut, buckets.at(-1)?.sizes)];
 }
 
 /** Lays a batch out in the first bucket that holds it. One that was not foreseen stretches the last. */

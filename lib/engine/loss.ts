@@ -46,18 +46,35 @@ export function logits(hidden: Tensor, { weight, bias }: OutputLayer): Tensor {
 
 /**
  * The output layer and `share` times its summed cross entropy, as one layer: the [tokens, classes] matrix is the
- * largest of a step, and this way it is written once and then only changed in place.
+ * largest of a step, and this way it is written once and then only changed in place. `smoothing` is the part of each
+ * label that is spread evenly over all classes.
  */
-export function crossEntropy(hidden: Tensor, layer: OutputLayer, { places, counted, share }: Labels): Tensor {
-  const probabilities = op.softmax(logits(hidden, layer));
+export function crossEntropy(
+  hidden: Tensor,
+  layer: OutputLayer,
+  { places, counted, share }: Labels,
+  smoothing = 0,
+): Tensor {
+  const scores = logits(hidden, layer);
+  // How far the mean log probability lies below the label's. From the scores, since rare classes' probabilities underflow.
+  const lead = smoothing > 0 ? op.subtract(op.pick(scores, places), op.mean(scores, [1])) : null;
+  const probabilities = op.softmax(lead ? op.after([lead], scores) : scores);
   const ofLabels = op.pick(probabilities, places);
-  const logLikelihood = op.sum(op.multiply(op.log(op.add(ofLabels, SMALLEST_PROBABILITY)), counted), [0]);
+  const logOfLabels = op.log(op.add(ofLabels, SMALLEST_PROBABILITY));
+  const ofTokens = lead ? op.subtract(logOfLabels, op.multiply(lead, smoothing)) : logOfLabels;
+  const logLikelihood = op.sum(op.multiply(ofTokens, counted), [0]);
   return differentiable(op.multiply(logLikelihood, op.multiply(share, -1)), (dLoss) => {
     const factor = op.reshape(op.multiply(counted, op.multiply(dLoss, share)), [-1, 1]);
-    const errors = op.addInPlace(probabilities, places, op.subtract(op.multiply(ofLabels, 0), 1));
+    let errors = op.addInPlace(probabilities, places, op.subtract(op.multiply(ofLabels, 0), 1 - smoothing));
+    if (lead) errors = op.subtract(errors, op.multiply(evenShares(layer), smoothing));
     return [
       [hidden, op.multiply(op.matMul(errors, layer.weight), factor)],
       [layer.weight, op.matMul(errors, op.multiply(hidden, factor), { transposeA: true })],
     ];
   });
+}
+
+/** [1, classes], each 1 / classes. Their number may be known only when the graph is called. */
+function evenShares({ weight }: OutputLayer): Tensor {
+  return op.softmax(op.fill(weight.graph, [1, op.sizeAlong(weight, 0)], 0));
 }

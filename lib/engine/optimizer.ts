@@ -1,4 +1,4 @@
-import { Adam } from './adam.ts';
+import { Adam, type WeightDecay } from './adam.ts';
 import type { Feeds, MemoryNeed, Pending, Session } from './backend.ts';
 import { gradients } from './gradients.ts';
 import type { Tensor } from './graph.ts';
@@ -32,11 +32,12 @@ export class Optimizer {
   constructor(
     private readonly loss: Tensor,
     weights: readonly Variable[],
+    decay?: WeightDecay,
   ) {
     const { graph } = loss;
     const clear = (variables: Variable[]): Tensor =>
       graph.done(variables.map((variable) => variable.assign(fill(graph, variable.shape, 0))));
-    this.adam = new Adam(graph, weights);
+    this.adam = new Adam(graph, weights, decay);
     this.gradients = gradients(
       loss,
       weights.map(({ value }) => value),

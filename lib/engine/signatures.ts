@@ -50,6 +50,7 @@ export interface Attributes extends Record<UnaryOp | BinaryOp, None> {
   assign: { variable: Variable };
   increase: { variable: Variable };
   overwriteRows: { variable: Variable };
+  /** From a gradient, a step size, epsilon and, for a weight that decays, what is added to it first. */
   adam: { weight: Variable; firstMoment: Variable; secondMoment: Variable; beta1: number; beta2: number };
 
   clip: { low: number; high: number };

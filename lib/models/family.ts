@@ -22,6 +22,10 @@ export interface Training {
   /** Writes the weights and the optimizer's state into an existing, empty folder. */
   saveCheckpoint(folder: string): Promise<void>;
   loadCheckpoint(folder: string): Promise<void>;
+  /** Writes the weights alone, as one safetensors file. */
+  saveWeights(file: string): Promise<void>;
+  /** Puts back what `saveWeights` wrote. The optimizer's state stays as it is. */
+  loadWeights(file: string): Promise<void>;
 }
 
 /** A model in memory. Only a trainer process opens one. */
@@ -30,6 +34,11 @@ export interface Verbalizer {
   readonly backend: Pick<Backend, 'engine' | 'device'> | null;
   /** Null for a model that learns nothing. */
   startTraining(examples: readonly TrainingExample[]): Training | null;
+  /**
+   * Over the examples' target tokens, with no dropout, smoothing or update, in batches that are split into `parts`.
+   * It needs `measuresLoss`, and a training that has started.
+   */
+  meanLoss?(examples: readonly TrainingExample[], parts: number): number;
   decode(
     inputs: readonly ModelInput[],
     settings: DecodingSettings,
@@ -47,7 +56,7 @@ export interface Verbalizer {
 export interface OpenOptions {
   model: string;
   revision: string;
-  recipe: Recipe & { wordVectors?: string | null };
+  recipe: Recipe & { wordVectors?: string | null; measuresLoss?: boolean };
   /** Opens what `save` wrote, in place of the pretrained model. */
   weightsFolder?: string;
   /** Sets the engine up and loads it, which may take long. */

@@ -35,16 +35,18 @@ const RULES: { [Op in OpName]: Rule<Op> } = {
   // It changes the memory that it is given, which is the variable's own.
   overwriteRows: plain('InplaceUpdate'),
   adam: (
-    [gradient, stepSize, epsilon],
+    [gradient, stepSize, epsilon, decay],
     { attributes: { weight, firstMoment, secondMoment, beta1, beta2 } },
     to,
   ) => {
     const state = [weight, firstMoment, secondMoment].map((variable) => to.handle(variable));
     // With 0 for the powers of beta, it corrects no bias.
     const [power, ...betas] = [0, beta1, beta2].map((value) => to.nodes.float(value));
+    const decayed = decay && to.nodes.add('AssignAddVariableOp', [state[0]!, decay], { dtype: FLOAT });
+    const ordered = decayed ? to.nodes.after([decayed], gradient!) : gradient!;
     return to.nodes.add(
       'ResourceApplyAdam',
-      [...state, power!, power!, stepSize!, ...betas, epsilon!, gradient!],
+      [...state, power!, power!, stepSize!, ...betas, epsilon!, ordered],
       { T: FLOAT },
     );
   },

@@ -120,7 +120,7 @@ export const RULES: { [Op in Exclude<OpName, Settled>]: Rule<Op> } = {
     return changed;
   },
   adam: (
-    [gradient, stepSize, epsilon],
+    [gradient, stepSize, epsilon, decay],
     { attributes: { weight, firstMoment, secondMoment, beta1, beta2 } },
     context,
   ) => {
@@ -139,7 +139,8 @@ export const RULES: { [Op in Exclude<OpName, Settled>]: Rule<Op> } = {
     const second = average(secondMoment, body.binary('multiply', gradient!, gradient!), beta2);
     const scale = body.binary('add', body.emit('sqrt', [second]), epsilon!);
     const change = body.binary('divide', body.binary('multiply', first, stepSize!), scale);
-    context.write(weight, body.binary('subtract', context.read(weight), change));
+    const decayed = decay ? body.binary('add', context.read(weight), decay) : context.read(weight);
+    context.write(weight, body.binary('subtract', decayed, change));
     return [];
   },
 

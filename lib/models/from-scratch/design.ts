@@ -1,8 +1,8 @@
 import type { ModelInput, TrainingExample } from '../../domain/example.ts';
 import type { MarkedText } from '../../domain/marked-text.ts';
-import type { DecodingSettings, Recipe } from '../../domain/spec.ts';
+import type { DecodingSettings } from '../../domain/spec.ts';
 import type { Backend } from '../../engine/backend.ts';
-import type { Training } from '../family.ts';
+import type { OpenOptions, Training } from '../family.ts';
 import type { Generated } from '../seq2seq/search.ts';
 import type { Trainable } from '../training.ts';
 import type { NewWeights } from './new-weights.ts';
@@ -23,7 +23,7 @@ export interface Lexicon {
 
 export interface BuildOptions<Side extends string> {
   backend: Backend;
-  recipe: Recipe;
+  recipe: OpenOptions['recipe'];
   weights: NewWeights;
   lexicons: Record<Side | 'target', Lexicon>;
   /** Pretrained vectors of the words that have one. */
@@ -35,6 +35,7 @@ export interface WordNetwork<Side extends string> {
   /** The longest input that it can read, where that is less than `MAX_WORDS`. */
   readonly inputLimit?: number;
   startTraining(examples: readonly Ids<Side | 'target'>[]): Training;
+  meanLoss(examples: readonly Ids<Side | 'target'>[], parts: number): number;
   generate(
     inputs: readonly Ids<Side>[],
     settings: DecodingSettings,
@@ -51,6 +52,11 @@ export interface Design<Side extends string> {
   readTarget(example: TrainingExample): string[];
   write(words: readonly string[], input: ModelInput): MarkedText;
   build(options: BuildOptions<Side>): WordNetwork<Side>;
+}
+
+/** A network's size, with the recipe's dropout if it has one. */
+export function withDropout<Size extends { dropout: number }>(size: Size, { recipe }: OpenOptions): Size {
+  return { ...size, dropout: recipe.dropout ?? size.dropout };
 }
 
 /** From `source` to `target` as they are, with the words that are seen at least twice. */

@@ -7,7 +7,6 @@ import type { Parameters } from '../../engine/parameters.ts';
 import { withOnes } from '../../engine/shaping.ts';
 import type { TargetView, View } from '../../engine/view.ts';
 import type { Architecture } from '../seq2seq/architecture.ts';
-import type { Schedule } from '../training.ts';
 import { MAX_WORDS } from './design.ts';
 import {
   constant,
@@ -29,12 +28,6 @@ export interface TransformerSize {
 }
 
 const NORM_EPSILON = 1e-5;
-
-/** Rises to `learningRate` over the warm-up, then falls with the root of the step. */
-export const noam: Schedule = (index, { learningRate, warmupSteps }) => {
-  const progress = (index + 1) / warmupSteps;
-  return warmupSteps === 0 ? learningRate : learningRate * Math.min(progress, progress ** -0.5);
-};
 
 const sinusoids: Initializer = ([rows, width]) =>
   new Float32Array(rows! * width!).map((_, cell) => {

@@ -50,7 +50,7 @@ export class WordVerbalizer<Side extends string> implements Verbalizer {
 
   startTraining(examples: readonly TrainingExample[]): Training {
     const { design, allSides } = this;
-    const rows = examples.map((example) => ({ ...design.read(example), target: design.readTarget(example) }));
+    const rows = this.wordsOf(examples);
     const lexicons = bySide(allSides, (side): Lexicon => {
       const sequences = rows.map((row) => row[side]);
       const longest = sequences.reduce((most, { length }) => Math.max(most, length + 1), 0);
@@ -60,6 +60,10 @@ export class WordVerbalizer<Side extends string> implements Verbalizer {
     this.options.report(`the vocabulary has ${sizes.join(', ')}`);
     this.build(lexicons, this.vectorsFor(lexicons));
     return this.network.startTraining(this.encode(rows, allSides, MAX_WORDS));
+  }
+
+  meanLoss(examples: readonly TrainingExample[], parts: number): number {
+    return this.network.meanLoss(this.encode(this.wordsOf(examples), this.allSides, MAX_WORDS), parts);
   }
 
   decode(
@@ -95,6 +99,13 @@ export class WordVerbalizer<Side extends string> implements Verbalizer {
   private get trained(): NonNullable<typeof this.built> {
     if (this.built) return this.built;
     throw new InvalidInputError(`${this.options.model} has no vocabulary before it is trained`);
+  }
+
+  private wordsOf(examples: readonly TrainingExample[]): Record<Side | 'target', string[]>[] {
+    return examples.map((example) => ({
+      ...this.design.read(example),
+      target: this.design.readTarget(example),
+    }));
   }
 
   private vectorsFor(lexicons: Lexicons<Side>): ReadonlyMap<string, Float32Array> {

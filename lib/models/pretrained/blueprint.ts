@@ -18,6 +18,8 @@ export interface Blueprint extends Pick<Architecture, 'tokens' | 'maxLength'> {
   embeddings: string;
   tied: boolean;
   sourcePrefix: string;
+  /** The config's rates of dropout, all of which a recipe's replaces. */
+  dropoutKeys: readonly string[];
   /** For transformers, which loads the trained folder. */
   exported: { className: string; padId: number; specialTokens: Record<string, string> };
   define(parameters: Parameters): Layers;

@@ -1,3 +1,4 @@
+import { applyEdits, modify } from 'jsonc-parser';
 import type { Marker } from '../../domain/marked-text.ts';
 import type { Weights } from '../../engine/parameters.ts';
 import { type ModelFiles, requiredFile, weightFiles } from '../checkpoints/files.ts';
@@ -26,6 +27,19 @@ const MARKER_WORDS: Record<Marker, string> = {
   separator: 'answer:',
   entity: 'entity',
 };
+
+/** With another rate of dropout, also in the config.json that is saved. Null keeps the checkpoint's. */
+export function withDropout(checkpoint: Checkpoint, rate: number | null): Checkpoint {
+  if (rate === null) return checkpoint;
+  // Edited as text: JavaScript would write 1.0 as 1, which transformers refuses where it wants a float.
+  const formattingOptions = { insertSpaces: true, tabSize: 2 };
+  const configText = checkpoint.blueprint.dropoutKeys.reduce(
+    (text, key) => applyEdits(text, modify(text, [key], rate, { formattingOptions })),
+    checkpoint.configText,
+  );
+  const { blueprint } = readConfig(JSON.parse(configText) as Record<string, unknown>, 'the model');
+  return { ...checkpoint, configText, blueprint };
+}
 
 export async function readCheckpoint(files: ModelFiles): Promise<Checkpoint> {
   const configPath = await requiredFile(files, 'config.json');

@@ -4,7 +4,7 @@ import { folderFiles, hubFiles, type ModelFiles } from '../checkpoints/files.ts'
 import { allowedFolder, folderRevision } from '../checkpoints/folders.ts';
 import { readManifest } from '../checkpoints/manifest.ts';
 import type { OpenOptions } from '../family.ts';
-import { readCheckpoint } from './checkpoint.ts';
+import { readCheckpoint, withDropout } from './checkpoint.ts';
 import { hubName } from './names.ts';
 import { PretrainedVerbalizer } from './verbalizer.ts';
 
@@ -24,7 +24,7 @@ async function locate({ model, revision, weightsFolder, report }: OpenOptions): 
 
 export async function open(options: OpenOptions): Promise<PretrainedVerbalizer> {
   // The model first: a wrong name should fail before an engine is downloaded.
-  const checkpoint = await readCheckpoint(await locate(options));
+  const checkpoint = withDropout(await readCheckpoint(await locate(options)), options.recipe.dropout);
   const { outputIds } = options.weightsFolder ? await readManifest(options.weightsFolder) : {};
   const verbalizer = new PretrainedVerbalizer(
     await options.backend(),

@@ -32,6 +32,10 @@ export class PretrainedVerbalizer implements Verbalizer {
     return this.network.startTraining(this.encoder.pairs(examples));
   }
 
+  meanLoss(examples: readonly TrainingExample[], parts: number): number {
+    return this.network.model.meanLoss(this.encoder.pairs(examples), parts);
+  }
+
   decode(
     inputs: readonly ModelInput[],
     settings: DecodingSettings,

@@ -1,12 +1,14 @@
-import type { DecodingSettings, Recipe } from '../../domain/spec.ts';
+import type { DecodingSettings } from '../../domain/spec.ts';
 import type { Backend } from '../../engine/backend.ts';
 import { grownCapacity } from '../../engine/cached-view.ts';
 import { Graph } from '../../engine/graph.ts';
 import { Parameters, type Weights } from '../../engine/parameters.ts';
 import { type Room, steadyRoom } from '../../engine/room.ts';
 import { OutOfMemoryError } from '../../platform/errors.ts';
-import type { Training } from '../family.ts';
-import { type Schedule, Trainable } from '../training.ts';
+import type { OpenOptions, Training } from '../family.ts';
+import { objectivesFor } from '../objective.ts';
+import type { Schedule } from '../schedules.ts';
+import { Trainable } from '../training.ts';
 import type { Architecture } from './architecture.ts';
 import { beamSearch } from './beam.ts';
 import { greedySearch } from './greedy.ts';
@@ -33,7 +35,8 @@ export interface NetworkOptions {
   define: (parameters: Parameters) => Architecture;
   /** The output matrix has `rows` rows, of which only the first `tokens` stand for a token. */
   vocabulary: { rows: number; tokens: number };
-  recipe: Recipe;
+  recipe: OpenOptions['recipe'];
+  /** Unless the recipe names one. */
   schedule?: Schedule;
 }
 
@@ -54,15 +57,19 @@ export class Network {
     const parameters = new Parameters(graph, options.weights);
     this.architecture = options.define(parameters);
     this.classes = new OutputClasses(graph, options.vocabulary, recipe.outputVocabulary === 'training');
-    this.objective = new TeacherForcing(graph, this.architecture, this.classes);
+    const objectives = objectivesFor(
+      recipe,
+      (regularizers) => new TeacherForcing(graph, this.architecture, this.classes, regularizers),
+    );
+    this.objective = objectives.trained;
     this.decoding = new DecodingPrograms(graph, this.architecture, this.classes);
-    this.model = new Trainable(backend, parameters, this.objective);
+    this.model = new Trainable(backend, parameters, objectives, recipe);
   }
 
   startTraining(pairs: readonly Pair[]): Training {
     // With the sources' tokens too, since a sentence mostly copies its question.
     this.classes.choose(tokensOf(pairs));
-    return this.model.startTraining(pairs, this.options.recipe, this.options.schedule);
+    return this.model.startTraining(pairs, this.options.schedule);
   }
 
   generate(

@@ -5,7 +5,7 @@ import { PackedTargetView, PackedView } from '../../engine/packed-view.ts';
 import { pack } from '../../engine/packing.ts';
 import type { Room } from '../../engine/room.ts';
 import { integers } from '../../engine/shape.ts';
-import type { Feeder, Objective } from '../training.ts';
+import type { Feeder, Objective, Regularizers } from '../objective.ts';
 import type { Architecture } from './architecture.ts';
 import type { OutputClasses } from './output-classes.ts';
 
@@ -29,19 +29,21 @@ export class TeacherForcing implements Objective<Pair> {
     graph: Graph,
     private readonly architecture: Architecture,
     private readonly classes: OutputClasses,
+    { drops, smoothing }: Regularizers,
   ) {
     this.seed = graph.input('int32', [2]);
     this.labels = new Labels(graph);
-    this.source = new PackedView(graph, architecture.heads, new Dropout(this.seed));
+    this.source = new PackedView(graph, architecture.heads, new Dropout(drops ? this.seed : null));
     this.target = new PackedTargetView(graph, this.source, architecture.encode(this.source));
     const hidden = architecture.decode(this.target);
     const output = classes.restrict(architecture.output());
     this.logits = logits(hidden, output);
-    this.loss = crossEntropy(hidden, output, this.labels);
+    this.loss = crossEntropy(hidden, output, this.labels, smoothing);
   }
 
+  /** Outside the training set, a token may be none of the output classes. Then it is not counted. */
   tokens({ target }: Pair): number {
-    return target.length;
+    return target.filter((id) => this.classes.classOf(id) !== undefined).length;
   }
 
   layOut(pairs: readonly Pair[], room: Room): Feeder {

@@ -38,8 +38,8 @@ export class OutputClasses {
     return { weight: embed(layer.weight, this.input), bias: layer.bias && gather(layer.bias, this.input) };
   }
 
-  classOf(id: number): number {
-    return this.chosen ? this.classes.get(id)! : id;
+  classOf(id: number): number | undefined {
+    return this.chosen ? this.classes.get(id) : id;
   }
 
   idOf(index: number): number {

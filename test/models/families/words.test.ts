@@ -6,7 +6,7 @@ import { spell } from '../../../lib/domain/marked-text.ts';
 import { logicalForm } from '../../../lib/models/families/vogue/logical-form.ts';
 import { withNegatives } from '../../../lib/models/families/vogue/objective.ts';
 import { VOGUE_WORDS } from '../../../lib/models/families/vogue/words.ts';
-import { noam } from '../../../lib/models/from-scratch/transformer-layers.ts';
+import { noam } from '../../../lib/models/schedules.ts';
 import { Vocabulary } from '../../../lib/models/from-scratch/vocabulary.ts';
 import { fromWords, piecesOf, textOf, toWords } from '../../../lib/models/from-scratch/words.ts';
 import { familyFor } from '../../../lib/models/lookup.ts';

@@ -13,6 +13,7 @@ function blueprintOf(config: BartConfig): Blueprint {
     embeddings: 'model.shared.weight',
     tied: config.tie_word_embeddings,
     sourcePrefix: '',
+    dropoutKeys: ['dropout', 'attention_dropout', 'activation_dropout'],
     exported: { className: 'BartForConditionalGeneration', padId: 1, specialTokens: { bos_token: '<s>' } },
     tokens: { start, opening, end, forcesEnd: true },
     maxLength: config.max_position_embeddings,

@@ -6,8 +6,8 @@ import type { Room } from '../../../engine/room.ts';
 import { integers, padded } from '../../../engine/shape.ts';
 import { firstRows, join, splitRows } from '../../../engine/shaping.ts';
 import { TOKENS } from '../../from-scratch/vocabulary.ts';
+import type { Feeder, Objective, Regularizers } from '../../objective.ts';
 import type { Pair } from '../../seq2seq/objective.ts';
-import type { Feeder, Objective } from '../../training.ts';
 import type { RnnLayers } from './layers.ts';
 import { SourceInputs } from './source-inputs.ts';
 
@@ -21,6 +21,7 @@ export class RnnObjective implements Objective<Pair> {
     graph: Graph,
     define: (dropout: Dropout) => RnnLayers,
     private readonly steps: { source: number; target: number },
+    { drops, smoothing }: Regularizers,
   ) {
     this.source = new SourceInputs(graph, steps.source);
     const inputs = (this.inputs = {
@@ -29,7 +30,7 @@ export class RnnObjective implements Objective<Pair> {
       sizes: Array.from({ length: steps.target }, () => graph.size()),
       labels: new Labels(graph),
     });
-    const layers = define(new Dropout(inputs.seed));
+    const layers = define(new Dropout(drops ? inputs.seed : null));
     let { state, memory } = layers.encode(this.source);
     const { embedded, gates } = layers.readTarget(inputs.previous);
     const decode = layers.decoder();
@@ -46,7 +47,7 @@ export class RnnObjective implements Objective<Pair> {
         0,
       );
     const output = layers.output({ state: all('state'), context: all('context') }, embedded);
-    this.loss = crossEntropy(...output, inputs.labels);
+    this.loss = crossEntropy(...output, inputs.labels, smoothing);
   }
 
   tokens({ target }: Pair): number {

@@ -14,6 +14,7 @@ function blueprintOf(config: T5Config): Blueprint {
     embeddings: 'shared.weight',
     tied: config.tie_word_embeddings,
     sourcePrefix: 'question: ',
+    dropoutKeys: ['dropout_rate'],
     exported: { className: 'T5ForConditionalGeneration', padId: 0, specialTokens: {} },
     tokens: { start: config.decoder_start_token_id, end: config.eos_token_id, forcesEnd: false },
     maxLength: Infinity,

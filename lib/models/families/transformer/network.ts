@@ -1,7 +1,8 @@
 import type { OpenOptions } from '../../family.ts';
-import { type BuildOptions, PLAIN_WORDS, type WordNetwork } from '../../from-scratch/design.ts';
-import { noam, TransformerLayers, type TransformerSize } from '../../from-scratch/transformer-layers.ts';
+import { type BuildOptions, PLAIN_WORDS, withDropout, type WordNetwork } from '../../from-scratch/design.ts';
+import { TransformerLayers, type TransformerSize } from '../../from-scratch/transformer-layers.ts';
 import { WordVerbalizer } from '../../from-scratch/verbalizer.ts';
+import { noam } from '../../schedules.ts';
 import { Network } from '../../seq2seq/network.ts';
 
 const SIZE: TransformerSize = {
@@ -32,6 +33,7 @@ function build(size: TransformerSize, options: BuildOptions<'source'>): WordNetw
   return {
     model: network.model,
     startTraining: (examples) => network.startTraining(examples),
+    meanLoss: (examples, parts) => network.model.meanLoss(examples, parts),
     generate: (inputs, settings, onProgress) =>
       network.generate(
         inputs.map(({ source }) => source),
@@ -42,5 +44,8 @@ function build(size: TransformerSize, options: BuildOptions<'source'>): WordNetw
 }
 
 export function openTransformer(options: OpenOptions, size = SIZE): Promise<WordVerbalizer<'source'>> {
-  return WordVerbalizer.open({ ...PLAIN_WORDS, build: (parts) => build(size, parts) }, options);
+  return WordVerbalizer.open(
+    { ...PLAIN_WORDS, build: (parts) => build(withDropout(size, options), parts) },
+    options,
+  );
 }

@@ -5,11 +5,13 @@ import { Parameters } from '../../../engine/parameters.ts';
 import type { Room } from '../../../engine/room.ts';
 import type { OpenOptions } from '../../family.ts';
 import { searchInBatches } from '../../from-scratch/batches.ts';
-import type { BuildOptions, Ids, WordNetwork } from '../../from-scratch/design.ts';
+import { type BuildOptions, type Ids, withDropout, type WordNetwork } from '../../from-scratch/design.ts';
 import { glorot } from '../../from-scratch/new-weights.ts';
-import { noam, TransformerLayers, type TransformerSize } from '../../from-scratch/transformer-layers.ts';
+import { TransformerLayers, type TransformerSize } from '../../from-scratch/transformer-layers.ts';
 import { WordVerbalizer } from '../../from-scratch/verbalizer.ts';
 import type { WordVectors } from '../../from-scratch/word-vectors.ts';
+import { objectivesFor } from '../../objective.ts';
+import { noam } from '../../schedules.ts';
 import type { Architecture } from '../../seq2seq/architecture.ts';
 import { OutputClasses } from '../../seq2seq/output-classes.ts';
 import type { Stepper } from '../../seq2seq/search.ts';
@@ -48,11 +50,14 @@ function build(
     const encoders = new Encoders(graph, layers, size, embeddings, dropout);
     return [encoders, layers.architecture(words, (joined) => encoders.crossAttend(joined))];
   };
-  const objective = new VogueObjective(graph, define, classes);
+  const objectives = objectivesFor(
+    recipe,
+    (regularizers) => new VogueObjective(graph, define, classes, regularizers),
+  );
   const [encoders, architecture] = define(new Dropout(null));
   const gateScores = logits(encoders.gate.hidden, encoders.gate.output);
   const decoding = new DecodingPrograms(graph, architecture, classes);
-  const model = new Trainable(backend, parameters, objective);
+  const model = new Trainable(backend, parameters, objectives, recipe);
 
   function gate(batch: readonly Ids<Side>[], room: Room): boolean[] {
     const { feeds } = encoders.read(
@@ -65,7 +70,8 @@ function build(
 
   return {
     model,
-    startTraining: (examples) => model.startTraining(withNegatives(examples, recipe.seed), recipe, noam),
+    startTraining: (examples) => model.startTraining(withNegatives(examples, recipe.seed), noam),
+    meanLoss: (examples, parts) => model.meanLoss(withNegatives(examples, recipe.seed), parts),
     generate(inputs, settings, onProgress) {
       let used = 0;
       const start = (batch: readonly Ids<Side>[], room: Room): Stepper => {
@@ -89,6 +95,9 @@ export function openVogue(
   vectors?: WordVectors,
   size = SIZE,
 ): Promise<WordVerbalizer<Side>> {
-  const design = { ...VOGUE_WORDS, build: (parts: BuildOptions<Side>) => build(size, parts, options.report) };
+  const design = {
+    ...VOGUE_WORDS,
+    build: (parts: BuildOptions<Side>) => build(withDropout(size, options), parts, options.report),
+  };
   return WordVerbalizer.open(design, options, vectors);
 }

@@ -6,10 +6,10 @@ import type { Room } from '../../../engine/room.ts';
 import { integers, padded } from '../../../engine/shape.ts';
 import { seededRandom } from '../../../platform/random.ts';
 import type { Ids } from '../../from-scratch/design.ts';
+import type { Feeder, Objective, Regularizers } from '../../objective.ts';
 import type { Architecture } from '../../seq2seq/architecture.ts';
 import { TeacherForcing } from '../../seq2seq/objective.ts';
 import type { OutputClasses } from '../../seq2seq/output-classes.ts';
-import type { Feeder, Objective } from '../../training.ts';
 import type { Encoders, Gated } from './encoders.ts';
 import type { Side } from './words.ts';
 
@@ -36,22 +36,27 @@ export function withNegatives(examples: readonly Ids<Side | 'target'>[], seed: n
   });
 }
 
-/** The decoder's cross entropy plus the gate's. */
+/** The decoder's cross entropy plus the gate's, whose labels are never smoothed. */
 export class VogueObjective implements Objective<GatedExample> {
   readonly loss: Tensor;
   private readonly encoders: Encoders;
   private readonly decoder: TeacherForcing;
   private readonly inputs: { seed: Tensor; exampleOfToken: Tensor; verdicts: Labels };
 
-  constructor(graph: Graph, define: (dropout: Dropout) => [Encoders, Architecture], classes: OutputClasses) {
+  constructor(
+    graph: Graph,
+    define: (dropout: Dropout) => [Encoders, Architecture],
+    classes: OutputClasses,
+    regularizers: Regularizers,
+  ) {
     const inputs = (this.inputs = {
       seed: graph.input('int32', [2]),
       exampleOfToken: graph.input('int32', [-1]),
       verdicts: new Labels(graph),
     });
-    const [encoders, architecture] = define(new Dropout(inputs.seed));
+    const [encoders, architecture] = define(new Dropout(regularizers.drops ? inputs.seed : null));
     this.encoders = encoders;
-    this.decoder = new TeacherForcing(graph, architecture, classes);
+    this.decoder = new TeacherForcing(graph, architecture, classes, regularizers);
     // Once for each target token, so that both are means over one count however a batch is split.
     const repeated = embed(encoders.gate.hidden, inputs.exampleOfToken);
     this.loss = add(this.decoder.loss, crossEntropy(repeated, encoders.gate.output, inputs.verdicts));

@@ -136,7 +136,7 @@ export async function runAttempt(
       }),
     report: reporter.setup,
   });
-  const evaluator = new Evaluator(verbalizer, prepared, settings.masking, reporter);
+  const evaluator = new Evaluator(verbalizer, prepared, settings, reporter);
   const run: Run = { ...context, source, prepared, verbalizer, evaluator, modelRevision };
 
   if (weights) {

@@ -6,9 +6,9 @@ import type { Row } from '../../lib/domain/dataset.ts';
 import type { ModelOutput } from '../../lib/domain/example.ts';
 import {
   type DecodingSettings,
-  type Masking,
   type ScoringSettings,
   settingsOf,
+  type TextSettings,
 } from '../../lib/domain/spec.ts';
 import { seenIn, type RealizeContext } from '../../lib/evaluation/realize.ts';
 import { scoreOutputs } from '../../lib/evaluation/score-outputs.ts';
@@ -31,7 +31,7 @@ export class Evaluator {
   constructor(
     private readonly verbalizer: Verbalizer,
     private readonly prepared: PreparedTraining,
-    private readonly masking: Masking,
+    private readonly text: TextSettings,
     private readonly reporter: Reporter,
   ) {}
 
@@ -50,7 +50,8 @@ export class Evaluator {
   }
 
   scoreRows(rows: readonly Row[], settings: Settings): Scores {
-    const { items } = prepareTest(rows, { ...settings, masking: this.masking, testLimit: null });
+    const { masking, case: letterCase } = this.text;
+    const { items } = prepareTest(rows, { ...settings, masking, case: letterCase, testLimit: null });
     return this.score(items, settings).result.scores;
   }
 

@@ -1,11 +1,10 @@
 import { Worker } from 'node:worker_threads';
+import { sentenceOf } from '../../lib/datasets/filling.ts';
 import { inputFor } from '../../lib/datasets/masking.ts';
 import { failureOf } from '../../lib/domain/failure.ts';
-import { spell } from '../../lib/domain/marked-text.ts';
-import { type Masking, settingsOf } from '../../lib/domain/spec.ts';
+import { settingsOf, type TextSettings } from '../../lib/domain/spec.ts';
 import type { Backend } from '../../lib/engine/backend.ts';
 import { type EngineName, loadBackend } from '../../lib/engine/runtime/engines.ts';
-import { sentenceFor } from '../../lib/evaluation/realize.ts';
 import type { ModelFamily, Verbalizer } from '../../lib/models/family.ts';
 import {
   type Notice,
@@ -31,7 +30,7 @@ export function serveWorker({ familyFor, checkGpu }: TrainerParts): void {
 
   const reporter = new Reporter((notice) => worker.notify(notice));
   const interruption = new AbortController();
-  let loaded: { verbalizer: Verbalizer; masking: Masking };
+  let loaded: { verbalizer: Verbalizer; settings: TextSettings };
 
   const calls: TrainerCalls = {
     runAttempt: (order) =>
@@ -46,18 +45,17 @@ export function serveWorker({ familyFor, checkGpu }: TrainerParts): void {
       await checkGpu(engine, reporter.setup);
     },
     async loadModel({ settings, modelRevision: revision, weightsFolder, engine }) {
-      const { model, masking } = settings;
+      const { model } = settings;
       const options = { model, revision, recipe: settings, weightsFolder, report: () => undefined };
       const backend = (): Promise<Backend> => loadBackend(engine, 'cpu', { report: reporter.setup });
-      loaded = { verbalizer: await familyFor(model).open({ ...options, backend }), masking };
+      loaded = { verbalizer: await familyFor(model).open({ ...options, backend }), settings };
     },
     async verbalize({ inputs, ...decoding }) {
-      const prepared = inputs.map((input) => inputFor(input, loaded.masking));
+      const prepared = inputs.map((input) => inputFor(input, loaded.settings.masking, loaded.settings.case));
       const outputs = loaded.verbalizer.decode(prepared, settingsOf(decoding, ['decoding']));
-      return outputs.map(({ template, stopReason }, place) => ({
-        text: sentenceFor(prepared[place]!, template),
-        template: spell(template),
-        stopReason,
+      return outputs.map((output, place) => ({
+        ...sentenceOf(prepared[place]!, output),
+        stopReason: output.stopReason,
       }));
     },
   };

@@ -38,7 +38,7 @@ export function testSetLoader(
       correctedNames: settings.correctedNames,
     });
     return {
-      items: prepareTest(rows, { ...settings, masking: training.masking }).items,
+      items: prepareTest(rows, { ...settings, masking: training.masking, case: training.case }).items,
       validation: validationData
         ? await load(validationData, 'validation', trainingVariant(training))
         : heldOut,

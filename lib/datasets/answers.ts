@@ -1,5 +1,5 @@
 import type { Row } from '../domain/dataset.ts';
-import { findPhrase, normalize, type Span } from './text.ts';
+import { findPhrase, normalize, type Span, spanInOwnCase } from './text.ts';
 
 /** Where a sentence states its answer. In a bracketed sentence the span covers the brackets too. */
 export interface AnswerSpan extends Span {
@@ -55,16 +55,16 @@ function chooseOccurrence(sentence: string, spans: readonly Span[], row: Row): S
   return spans[copied.lastIndexOf(Math.min(...copied))]!;
 }
 
-/** Looks for the row's answer as whole words in a normalized sentence, whatever its brackets. */
+/** Looks for the row's answer as whole words in a single-spaced sentence, whatever its case and its brackets. */
 export function searchAnswer(sentence: string, row: Row): AnswerSpan | Unmaskable {
-  const answer = normalize(row.answer);
+  const [lower, answer] = [sentence.toLowerCase(), normalize(row.answer)];
   if (answer === '') return 'noAnswer';
-  const spans = findPhrase(sentence, answer);
-  if (spans.length === 0) return sentence.includes(answer) ? 'answerInsideWord' : 'answerAbsent';
-  return { ...chooseOccurrence(sentence, spans, row), answer };
+  const spans = findPhrase(lower, answer);
+  if (spans.length === 0) return lower.includes(answer) ? 'answerInsideWord' : 'answerAbsent';
+  return { ...spanInOwnCase(sentence, chooseOccurrence(lower, spans, row)), answer };
 }
 
-/** The part of a normalized sentence that masking replaces, or why there is none. */
+/** The part of a single-spaced sentence that masking replaces, or why there is none. */
 export function locateAnswer(sentence: string, row: Row): AnswerSpan | Unmaskable {
   return row.bracketed ? (bracketedAnswer(sentence) ?? 'noBrackets') : searchAnswer(sentence, row);
 }

@@ -1,12 +1,13 @@
 import type { Row } from '../domain/dataset.ts';
 import type { ModelInput, TrainingExample } from '../domain/example.ts';
 import type { MarkedText } from '../domain/marked-text.ts';
-import type { Masking } from '../domain/spec.ts';
+import type { Masking, Spec } from '../domain/spec.ts';
 import { isList, locateAnswer, type Unmaskable } from './answers.ts';
-import { findPhrase, normalize, replaceSpans, type Span } from './text.ts';
+import { findPhrase, normalize, replaceSpans, singleSpaced, type Span, spanInOwnCase } from './text.ts';
 
 function maskSubject(text: string, subject: string): MarkedText {
-  return replaceSpans(text, findPhrase(text, subject), { marker: 'entity' } as const);
+  const spans = findPhrase(text.toLowerCase(), subject).map((span) => spanInOwnCase(text, span));
+  return replaceSpans(text, spans, { marker: 'entity' } as const);
 }
 
 export function masksAnswer({ answerSlot }: ModelInput): boolean {
@@ -22,33 +23,42 @@ export function writtenAnswer(answer: string, bracketed: boolean | undefined): s
   return bracketed ? `[${answer}]` : answer;
 }
 
+/** A text as a model with this input reads and writes it. */
+export function inCaseOf({ cased }: Pick<ModelInput, 'cased'>, text: string): string {
+  return cased ? singleSpaced(text) : normalize(text);
+}
+
+type Asked = Omit<Row, 'references'>;
+
+function fieldsOf(row: Asked, tidy: (text: string) => string): NonNullable<ModelInput['cased']> {
+  const subject = tidy(row.subject ?? '');
+  return { question: tidy(row.question), answer: tidy(row.answer), ...(subject && { subject }) };
+}
+
 /** What a model is given for a question and its answer. */
-export function inputFor(row: Omit<Row, 'references'>, masking: Masking): ModelInput {
-  const question = normalize(row.question);
-  const answer = normalize(row.answer);
-  const subject = normalize(row.subject ?? '');
+export function inputFor(row: Asked, masking: Masking, letterCase: Spec['case'] = 'lower'): ModelInput {
   const fields = {
-    question,
-    answer,
-    ...(subject && { subject }),
+    ...fieldsOf(row, normalize),
     ...(row.relation && { relation: normalize(row.relation) }),
     ...(row.query && { query: normalize(row.query) }),
+    ...(letterCase === 'keep' && { cased: fieldsOf(row, singleSpaced) }),
   };
-  if (masking === 'none') {
-    return {
-      source: [`${question} `, { marker: 'separator' }, ` ${answer}`],
-      answerSlot: [writtenAnswer(answer, row.bracketed)],
-      ...fields,
-    };
-  }
+  const { question, answer } = fields.cased ?? fields;
+  const seesAnswer = masking === 'none' || masking === 'target';
+  const asked = masking === 'answer+entity' ? maskSubject(question, fields.subject ?? '') : [question];
   return {
-    source: masking === 'answer+entity' ? maskSubject(question, subject) : [question],
-    answerSlot: [{ marker: isList(answer) ? 'answers' : 'answer' }],
+    // The answer comes last, so that a source which is too long loses the end of its answer.
+    source: seesAnswer ? [`${question} `, { marker: 'separator' }, ` ${answer}`] : asked,
+    answerSlot: [
+      masking === 'none'
+        ? writtenAnswer(answer, row.bracketed)
+        : { marker: isList(answer) ? 'answers' : 'answer' },
+    ],
     ...fields,
   };
 }
 
-/** A normalized sentence as the model with this input would write it. `answer` is null where it has none. */
+/** A sentence in the input's case, as its model would write it. `answer` is null where it has none. */
 export function targetFor(input: ModelInput, sentence: string, answer: Span | null): MarkedText {
   if (!masksAnswer(input)) return [sentence];
   // A model cannot tell when to write the subject's marker unless its source holds one.
@@ -60,13 +70,21 @@ export function targetFor(input: ModelInput, sentence: string, answer: Span | nu
 }
 
 /**
- * One sentence of a row as a training example. A sentence whose answer cannot be masked is refused under
+ * One sentence of a row as a training example. A sentence whose answer cannot be masked has the same fate under
  * every masking, so that the arms of a comparison see the same examples.
  */
-export function exampleFor(row: Row, reference: string, masking: Masking): TrainingExample | Unmaskable {
-  const sentence = normalize(reference);
-  const span = locateAnswer(sentence, row);
-  if (typeof span === 'string') return span;
-  const input = inputFor({ ...row, answer: span.answer }, masking);
+export function exampleFor(
+  row: Row,
+  reference: string,
+  masking: Masking,
+  { case: letterCase, unmaskable }: Partial<Pick<Spec, 'case' | 'unmaskable'>> = {},
+): TrainingExample | Unmaskable {
+  const sentence = letterCase === 'keep' ? singleSpaced(reference) : normalize(reference);
+  const found = locateAnswer(sentence, row);
+  if (typeof found === 'string' && (unmaskable !== 'train' || row.answer.trim() === '')) return found;
+  const span = typeof found === 'string' ? null : found;
+  // Each bracketed sentence may have an answer of its own.
+  const answer = span && row.bracketed ? span.answer : row.answer;
+  const input = inputFor({ ...row, answer }, masking, letterCase);
   return { ...input, target: targetFor(input, sentence, span) };
 }

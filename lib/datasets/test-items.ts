@@ -1,6 +1,6 @@
 import type { Row } from '../domain/dataset.ts';
 import type { ModelInput } from '../domain/example.ts';
-import type { EvaluationSettings, Masking } from '../domain/spec.ts';
+import type { EvaluationSettings, TextSettings } from '../domain/spec.ts';
 import { InvalidInputError } from '../platform/errors.ts';
 import { firstBracketedAnswer } from './answers.ts';
 import { inputFor } from './masking.ts';
@@ -12,10 +12,7 @@ export interface TestItem extends Row {
   input: ModelInput;
 }
 
-type TestSettings = { masking: Masking } & Pick<
-  EvaluationSettings,
-  'testLimit' | 'references' | 'answerFrom'
->;
+type TestSettings = TextSettings & Pick<EvaluationSettings, 'testLimit' | 'references' | 'answerFrom'>;
 
 function itemFor(row: Row, index: number, settings: TestSettings): TestItem {
   const fromLast = row.bracketed && settings.answerFrom === 'last';
@@ -25,7 +22,7 @@ function itemFor(row: Row, index: number, settings: TestSettings): TestItem {
     index,
     answer,
     references: settings.references === 'first' ? row.references.slice(0, 1) : row.references,
-    input: inputFor({ ...row, answer }, settings.masking),
+    input: inputFor({ ...row, answer }, settings.masking, settings.case),
   };
 }
 

@@ -3,12 +3,23 @@ export interface Span {
   end: number;
 }
 
-/** Text as models read it and as it is scored: lower-cased, with single spaces. */
+export function singleSpaced(text: string): string {
+  return text.replace(/\s{2,}|[^\S ]/g, ' ').trim();
+}
+
+/** Text as it is compared, and by default as models read it and as it is scored. */
 export function normalize(text: string): string {
-  return text
-    .toLowerCase()
-    .replace(/\s{2,}|[^\S ]/g, ' ')
-    .trim();
+  return singleSpaced(text.toLowerCase());
+}
+
+/** The place in a text of a span of its lower-cased form, which is longer by one for each "İ". */
+export function spanInOwnCase(text: string, { start, end }: Span): Span {
+  const own = (position: number): number => {
+    let at = 0;
+    for (let lower = 0; lower < position; at++) lower += text[at]!.toLowerCase().length;
+    return at;
+  };
+  return { start: own(start), end: own(end) };
 }
 
 /** Equal for two spellings of one question that differ in case, spacing or the closing mark. */

@@ -1,6 +1,6 @@
 import type { AwkwardCounts, Row } from '../domain/dataset.ts';
 import type { TrainingExample } from '../domain/example.ts';
-import type { TrainingSettings } from '../domain/spec.ts';
+import type { TextSettings, TrainingSettings } from '../domain/spec.ts';
 import { InvalidInputError } from '../platform/errors.ts';
 import { countAwkward } from './awkward.ts';
 import { exampleFor } from './masking.ts';
@@ -14,7 +14,7 @@ export interface PreparationCounts {
   unusedRows: number;
   trainingRows: number;
   sentences: number;
-  /** Those whose answer cannot be masked. */
+  /** Those that are skipped because their answer cannot be masked. */
   droppedSentences: number;
   examples: number;
   /** Among the training rows. */
@@ -35,16 +35,21 @@ export function drawTrainingRows(rows: readonly Row[], draw: Draw): { chosen: Ro
   return { chosen: takeFraction(kept, draw.trainFraction, draw.seed), heldOut };
 }
 
-/** Each sentence of each chosen row becomes one example. */
-export function prepareTraining(
-  rows: readonly Row[],
-  settings: Draw & Pick<TrainingSettings, 'masking'>,
-): PreparedTraining {
+type ExampleSettings = TextSettings & Partial<Pick<TrainingSettings, 'unmaskable'>>;
+
+/** Each sentence that can be trained on becomes one example. */
+export function examplesOf(rows: readonly Row[], settings: ExampleSettings): TrainingExample[] {
+  return rows
+    .flatMap((row) =>
+      row.references.map((reference) => exampleFor(row, reference, settings.masking, settings)),
+    )
+    .filter((outcome) => typeof outcome !== 'string');
+}
+
+export function prepareTraining(rows: readonly Row[], settings: Draw & ExampleSettings): PreparedTraining {
   const { chosen, heldOut } = drawTrainingRows(rows, settings);
-  const outcomes = chosen.flatMap((row) =>
-    row.references.map((reference) => exampleFor(row, reference, settings.masking)),
-  );
-  const examples = outcomes.filter((outcome) => typeof outcome !== 'string');
+  const sentences = chosen.reduce((sum, { references }) => sum + references.length, 0);
+  const examples = examplesOf(chosen, settings);
   if (examples.length === 0) {
     throw new InvalidInputError(
       `nothing is left to train on: of ${rows.length} rows, validationFraction holds out ${heldOut.length} and ` +
@@ -59,8 +64,8 @@ export function prepareTraining(
       validationRows: heldOut.length,
       unusedRows: rows.length - heldOut.length - chosen.length,
       trainingRows: chosen.length,
-      sentences: outcomes.length,
-      droppedSentences: outcomes.length - examples.length,
+      sentences,
+      droppedSentences: sentences - examples.length,
       examples: examples.length,
       awkward: countAwkward(chosen),
     },

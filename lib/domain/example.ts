@@ -2,7 +2,7 @@ import type { MarkedText } from './marked-text.ts';
 import type { Prediction } from './results.ts';
 
 export interface ModelInput {
-  /** Lower-cased: the question, followed by the separator and the answer when nothing is masked. */
+  /** The question, followed by the separator and the answer under the maskings `none` and `target`. */
   source: MarkedText;
   /** What the output says for the answer: a marker when it is masked, else its text as targets write it. */
   answerSlot: MarkedText;
@@ -12,6 +12,8 @@ export interface ModelInput {
   subject?: string;
   relation?: string;
   query?: string;
+  /** Under `case: keep`, the fields in their own case, which `source`, `answerSlot` and a target then keep too. */
+  cased?: Pick<ModelInput, 'question' | 'answer' | 'subject'>;
 }
 
 export interface TrainingExample extends ModelInput {
@@ -21,4 +23,6 @@ export interface TrainingExample extends ModelInput {
 export interface ModelOutput {
   template: MarkedText;
   stopReason: Prediction['stopReason'];
+  /** Whether its vocabulary cost it characters. Left out by a system that has none. */
+  damaged?: boolean;
 }

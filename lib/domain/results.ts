@@ -8,9 +8,17 @@ export const flagsSchema = z.object({
   badPlaceholder: z.boolean().nullable().describe('A placeholder is missing or surplus'),
   keepsSubject: z.boolean().nullable(),
   unwritableReference: z.boolean(),
+  damaged: z
+    .boolean()
+    .optional()
+    .describe(
+      'It lacks text that the vocabulary cannot write. Absent with no vocabulary, and in older results',
+    ),
   answerSeenInTraining: z.boolean(),
   questionSeenInTraining: z.boolean(),
 });
+
+export const DAMAGE_NOTE = "Characters are missing: the model's vocabulary cannot write them.";
 
 export const predictionSchema = z.object({
   index: countSchema.describe("The row's position in the test set, from 0"),
@@ -49,6 +57,7 @@ export const resultSchema = z.object({
     badPlaceholder: share.nullable(),
     keepsSubject: share.nullable(),
     unwritableReference: share,
+    damaged: share.optional(),
   }),
   subsets: z.record(z.enum(SUBSET_NAMES), z.object({ rows: countSchema, scores: scoresSchema.nullable() })),
   validation: scoresSchema

@@ -22,6 +22,8 @@ export type DecodingSettings = SettingsOf<'decoding'>;
 export type ScoringSettings = SettingsOf<'scoring'>;
 export type ModelDefaults = Having<{ defaultFrom: 'model' }>;
 export type Masking = Spec['masking'];
+/** They decide how a row is put to a model. */
+export type TextSettings = Pick<Spec, 'masking'> & Partial<Pick<Spec, 'case'>>;
 
 export const SETTING_NAMES = Object.keys(SETTINGS) as SettingName[];
 

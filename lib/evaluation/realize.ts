@@ -1,7 +1,8 @@
 import { bracketedAnswer, locateAnswer, searchAnswer } from '../datasets/answers.ts';
-import { masksAnswer, masksSubject, targetFor, writtenAnswer } from '../datasets/masking.ts';
+import { fill, hasBrackets, stripBrackets } from '../datasets/filling.ts';
+import { inCaseOf, masksAnswer, masksSubject, targetFor, writtenAnswer } from '../datasets/masking.ts';
 import type { TestItem } from '../datasets/test-items.ts';
-import { holdsPhrase, normalize, questionKey, replaceSpans } from '../datasets/text.ts';
+import { holdsPhrase, normalize, questionKey, replaceSpans, singleSpaced } from '../datasets/text.ts';
 import type { ModelInput } from '../domain/example.ts';
 import { spell, type MarkedText, type Marker } from '../domain/marked-text.ts';
 import type { Prediction, PredictionFlags } from '../domain/results.ts';
@@ -30,40 +31,6 @@ export function seenIn(examples: readonly ModelInput[]): Seen {
   };
 }
 
-function tidy(text: string): string {
-  return text.replace(/\s+/g, ' ').trim();
-}
-
-/** The space before a placeholder is a token of its own, which a briefly trained model leaves out. */
-const ENDS_A_WORD = /[\p{L}\p{N},;]$/u;
-
-function fill(template: MarkedText, input: ModelInput, answer: string): string {
-  const fillers: Record<Marker, string> = {
-    answer,
-    answers: answer,
-    entity: input.subject ?? '',
-    separator: '',
-  };
-  let text = '';
-  // Decided by the template alone, so that the spacing is the same however the answer is written.
-  let needsSpace = false;
-  for (const piece of template) {
-    const isText = typeof piece === 'string';
-    const written = isText ? piece.toLowerCase() : fillers[piece.marker];
-    text += !isText && needsSpace ? ` ${written}` : written;
-    if (written) needsSpace = !isText || ENDS_A_WORD.test(written);
-  }
-  return tidy(text);
-}
-
-function hasBrackets(text: string): boolean {
-  return /[[\]]/.test(text);
-}
-
-function stripBrackets(text: string): string {
-  return tidy(text.replace(/[[\]]/g, ''));
-}
-
 /** Puts the placeholder where a finished sentence has its answer. A sentence without one stays as it is. */
 function hideAnswer(sentence: string, item: TestItem): string {
   // An output that was cut short may have opened its brackets and never closed them.
@@ -81,19 +48,15 @@ function hasBadPlaceholder(template: MarkedText, input: ModelInput): boolean {
 }
 
 function isWritable(item: TestItem, reference: string, { canWrite }: RealizeContext): boolean {
-  const sentence = normalize(reference);
+  const sentence = inCaseOf(item.input, reference);
   const span = locateAnswer(sentence, item);
   const target = targetFor(item.input, sentence, typeof span === 'string' ? null : span);
   return canWrite(sentence, { ...item.input, target });
 }
 
-function flagsFor(
-  item: TestItem,
-  template: MarkedText,
-  sentence: string,
-  context: RealizeContext,
-): PredictionFlags {
+function flagsFor(item: TestItem, template: MarkedText, context: RealizeContext): PredictionFlags {
   const { input } = item;
+  const sentence = fill(template, { ...input, answer: writtenAnswer(input.answer, item.bracketed) }, false);
   return {
     statesAnswer: holdsPhrase(sentence, input.answer),
     badPlaceholder: masksAnswer(input) ? hasBadPlaceholder(template, input) : null,
@@ -108,17 +71,19 @@ function flagsFor(
 export function realize(
   item: TestItem,
   template: MarkedText,
-  settings: Pick<ScoringSettings, 'scoreOn' | 'brackets'>,
+  settings: Pick<ScoringSettings, 'scoreOn' | 'brackets'> & Partial<Pick<ScoringSettings, 'scoreCase'>>,
   context: RealizeContext,
 ): Realized {
   const { input } = item;
-  const sentence = fill(template, input, writtenAnswer(input.answer, item.bracketed));
-  let hypothesis = sentence;
-  let references = item.references.map(normalize);
+  const matchesCase = settings.scoreCase === 'match';
+  const cased = matchesCase ? input.cased : undefined;
+  const fields = cased ?? input;
+  const filledWith = (answer: string): string =>
+    fill(template, { ...fields, answer: writtenAnswer(answer, item.bracketed) }, cased !== undefined);
+  let hypothesis = filledWith(fields.answer);
+  let references = item.references.map(matchesCase ? singleSpaced : normalize);
   if (settings.scoreOn === 'template') {
-    hypothesis = masksAnswer(input)
-      ? fill(template, input, writtenAnswer(SCORED_PLACEHOLDER, item.bracketed))
-      : hideAnswer(sentence, item);
+    hypothesis = masksAnswer(input) ? filledWith(SCORED_PLACEHOLDER) : hideAnswer(hypothesis, item);
     references = references.map((reference) => hideAnswer(reference, item));
   }
   // In a row that does not bracket its answer, brackets such as those of "benzo[a]pyrene" are text.
@@ -132,12 +97,11 @@ export function realize(
     template: spell(template),
     hypothesis,
     references,
-    flags: flagsFor(item, template, sentence, context),
+    flags: flagsFor(item, template, context),
   };
 }
 
-/** A model's output as a sentence for people, without the brackets that it may have learnt to write. */
-export function sentenceFor(input: ModelInput, template: MarkedText): string {
-  const sentence = fill(template, input, input.answer);
-  return [input.question, input.answer].some(hasBrackets) ? sentence : stripBrackets(sentence);
+/** Only the model knows of damage, since its template does not show it. */
+export function withDamage(realized: Realized, damaged: boolean | undefined): Realized {
+  return damaged === undefined ? realized : { ...realized, flags: { ...realized.flags, damaged } };
 }

@@ -12,23 +12,25 @@ import {
 } from '../domain/results.ts';
 import type { ScoringSettings } from '../domain/spec.ts';
 import { scoreExamples, scoresOf, sentenceScore } from '../metrics/scores.ts';
-import { realize, type RealizeContext } from './realize.ts';
+import { realize, type RealizeContext, withDamage } from './realize.ts';
 
 /** Among those that the question applies to. */
-function share(answers: readonly (boolean | null)[]): number | null {
-  const given = answers.filter((answer) => answer !== null);
+function share(answers: readonly (boolean | null | undefined)[]): number | null {
+  const given = answers.filter((answer) => typeof answer === 'boolean');
   return given.length === 0 ? null : given.filter(Boolean).length / given.length;
 }
 
 function diagnose(predictions: readonly Prediction[]): Diagnostics {
   const flagged = (flag: keyof PredictionFlags): number | null =>
     share(predictions.map(({ flags }) => flags[flag]));
+  const damaged = flagged('damaged');
   return {
     truncated: share(predictions.map(({ stopReason }) => stopReason === 'length')) ?? 0,
     statesAnswer: flagged('statesAnswer') ?? 0,
     badPlaceholder: flagged('badPlaceholder'),
     keepsSubject: flagged('keepsSubject'),
     unwritableReference: flagged('unwritableReference') ?? 0,
+    ...(damaged !== null && { damaged }),
   };
 }
 
@@ -73,8 +75,9 @@ export function scoreOutputs(
     throw new Error(`${outputs.length} outputs came for ${items.length} inputs`);
   const rows = items.map((item, place) => {
     const { index, question, answer } = item;
-    const { template, stopReason } = outputs[place]!;
-    return { index, question, answer, ...realize(item, template, settings, context), stopReason };
+    const { template, stopReason, damaged } = outputs[place]!;
+    const realized = withDamage(realize(item, template, settings, context), damaged);
+    return { index, question, answer, ...realized, stopReason };
   });
   return scorePredictions(rows, settings.chrfWordOrder);
 }

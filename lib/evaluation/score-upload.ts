@@ -1,6 +1,6 @@
 import { loadRows } from '../datasets/load.ts';
+import { inCaseOf } from '../datasets/masking.ts';
 import { prepareTest } from '../datasets/test-items.ts';
-import { normalize } from '../datasets/text.ts';
 import { prepareTraining } from '../datasets/training.ts';
 import type { Scored } from '../domain/attempt.ts';
 import type { DataSource, Row } from '../domain/dataset.ts';
@@ -26,6 +26,11 @@ export function describeShortfall({ model, testDataset }: Spec, rows: number): s
   return `${model} covers only the first ${rows} rows of "${testDataset}"; set testLimit to at most that`;
 }
 
+/** An upload has no placeholders, and has its own case wherever that is scored. */
+export function asSentences(spec: Spec): Spec {
+  return { ...spec, masking: 'none', case: spec.scoreCase === 'match' ? 'keep' : spec.case };
+}
+
 /** Scores finished sentences by the code that scores a trained model's. `outputs` holds one for each test row. */
 export async function scoreUpload(
   { spec, training, evaluation }: PlannedExperiment,
@@ -34,7 +39,7 @@ export async function scoreUpload(
 ): Promise<Scored> {
   const { correctedNames } = spec;
   const test = await loadRows(evaluation.data, 'test', source, { variant: spec.testVariant, correctedNames });
-  const { items } = prepareTest(test, { ...spec, masking: 'none' });
+  const { items } = prepareTest(test, asSentences(spec));
   if (items.some(({ index }) => index >= outputs.length))
     throw new InvalidInputError(describeShortfall(spec, outputs.length));
   const train = await loadRows(training.data, 'train', source, {
@@ -42,8 +47,8 @@ export async function scoreUpload(
     correctedNames,
   });
   const seen = seenIn(prepareTraining(train, spec).examples);
-  const sentences = items.map(({ index }): ModelOutput => ({
-    template: [normalize(outputs[index]!)],
+  const sentences = items.map(({ index, input }): ModelOutput => ({
+    template: [inCaseOf(input, outputs[index]!)],
     stopReason: 'end',
   }));
   const scored = scoreOutputs(items, sentences, spec, { seen, canWrite: () => true });

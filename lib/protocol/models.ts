@@ -28,6 +28,7 @@ const sentenceSchema = z.object({
   text: z.string(),
   template: predictionSchema.shape.template,
   stopReason: predictionSchema.shape.stopReason.describe('length: it was cut short at the cap on its tokens'),
+  damaged: z.boolean().optional().describe("It lacks text that the model's vocabulary cannot write"),
 });
 
 export const verbalizationSchema = z

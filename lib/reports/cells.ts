@@ -96,6 +96,7 @@ const DIAGNOSTIC_LABELS: Record<keyof Diagnostics, string> = {
   badPlaceholder: 'bad placeholder',
   keepsSubject: 'keeps subject',
   unwritableReference: 'unwritable reference',
+  damaged: 'damaged',
 };
 
 export const DIAGNOSTIC_NAMES = Object.keys(DIAGNOSTIC_LABELS) as (keyof Diagnostics)[];

@@ -6,7 +6,8 @@ import { exampleFor, inputFor } from '../../lib/datasets/masking.ts';
 import { prepareTest } from '../../lib/datasets/test-items.ts';
 import { normalize } from '../../lib/datasets/text.ts';
 import { spell } from '../../lib/domain/marked-text.ts';
-import { realize, sentenceFor } from '../../lib/evaluation/realize.ts';
+import { sentenceFor } from '../../lib/datasets/filling.ts';
+import { realize } from '../../lib/evaluation/realize.ts';
 import { anyTemplate, openContext, rowsOf, seeded } from './rows.ts';
 
 const MASKINGS = ['none', 'answer', 'answer+entity'] as const;

@@ -7,7 +7,7 @@ import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { Client } from '../../lib/client/index.ts';
 import { inputFor } from '../../lib/datasets/masking.ts';
 import { spell } from '../../lib/domain/marked-text.ts';
-import { sentenceFor } from '../../lib/evaluation/realize.ts';
+import { sentenceFor } from '../../lib/datasets/filling.ts';
 import { score } from '../../lib/metrics/index.ts';
 import { startCommand } from '../cli/command.ts';
 import { anyTemplate } from '../datasets/rows.ts';

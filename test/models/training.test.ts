@@ -95,7 +95,7 @@ describe.each(TINY_MODELS)('%s', (name) => {
       expect(verbalizer.encoder.pairs([example])[0]!.target.length).toBeGreaterThan(40);
       const training = verbalizer.startTraining([example]);
       for (let step = 0; step < 300 && training.step(step, 1).wait().loss > 0.01; step++);
-      const expected = [{ template: target, stopReason: 'end' }];
+      const expected = [{ template: target, stopReason: 'end', damaged: false }];
       expect(verbalizer.decode([example], { beams: 1, maxNewTokens: 100 })).toEqual(expected);
       const [cut] = verbalizer.decode([example], { beams: 1, maxNewTokens: 19 });
       expect([cut!.stopReason, spell(target).startsWith(spell(cut!.template))]).toEqual(['length', true]);

@@ -18,6 +18,11 @@ const writability = ({
   unwritableReference: flags.unwritableReference,
 });
 
+const damage = ({ index, flags }: ScoredPrediction): { index: number; damaged?: boolean } => ({
+  index,
+  damaged: flags.damaged,
+});
+
 /** What only a model can tell. The scores are shown with outputs that differ, to say by how much. */
 function compareOutputs(stored: Scored, found: Scored): Finding[] {
   const compare = new Comparer(stored.result.scores);
@@ -30,6 +35,15 @@ function compareOutputs(stored: Scored, found: Scored): Finding[] {
     { what: 'outputs', differences: [...outputs, ...moved].toSorted((a, b) => a.row - b.row) },
     { what: 'unwritable references', differences: compare.rows(before!, after!, 'unwritableReference') },
   ];
+  // Older results lack the flag.
+  if (stored.result.diagnostics.damaged !== undefined) {
+    const differences = compare.rows(
+      stored.predictions.map(damage),
+      found.predictions.map(damage),
+      'damaged',
+    );
+    findings.push({ what: 'damaged outputs', differences });
+  }
   if (changed.size > 0)
     findings.push({ what: 'scores', differences: compare.results(stored.result, found.result, 'scores') });
   if (stored.result.validation || found.result.validation) {

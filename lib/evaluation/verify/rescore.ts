@@ -10,8 +10,9 @@ import { readingsOf } from '../../domain/marked-text.ts';
 import type { Prediction } from '../../domain/results.ts';
 import type { Spec } from '../../domain/spec.ts';
 import { isUploaded } from '../../domain/upload.ts';
-import { realize, seenIn, type Realized, type Seen } from '../realize.ts';
+import { realize, seenIn, type Realized, type Seen, withDamage } from '../realize.ts';
 import { scorePredictions } from '../score-outputs.ts';
+import { asSentences } from '../score-upload.ts';
 import { checkOf, type Check, type Difference, type Finding, type RowDifference } from './check.ts';
 import { Comparer } from './differences.ts';
 
@@ -29,7 +30,7 @@ export async function loadTestData({ spec, provenance }: Experiment, source: Dat
     correctedNames,
   });
   return {
-    items: prepareTest(test, isUploaded(spec.model) ? { ...spec, masking: 'none' } : spec).items,
+    items: prepareTest(test, isUploaded(spec.model) ? asSentences(spec) : spec).items,
     seen: seenIn(prepareTraining(train, spec).examples),
   };
 }
@@ -37,11 +38,11 @@ export async function loadTestData({ spec, provenance }: Experiment, source: Dat
 /** A stored `[answer]` may have been a marker or text, so the reading that gives what is stored counts. */
 function realizeStored(item: TestItem, stored: Prediction, spec: Spec, seen: Seen): Realized {
   const hasModel = !isUploaded(spec.model);
-  // Only the model knows its vocabulary, so that flag is left to the next stage.
+  // Only the model knows its vocabulary, so those flags are left to the next stage.
   const context = { seen, canWrite: () => !(hasModel && stored.flags.unwritableReference) };
   let likeliest: Realized | undefined;
   for (const template of hasModel ? readingsOf(stored.template) : [[stored.template]]) {
-    const realized = realize(item, template, spec, context);
+    const realized = withDamage(realize(item, template, spec, context), stored.flags.damaged);
     if (realized.hypothesis === stored.hypothesis && isDeepStrictEqual(realized.flags, stored.flags))
       return realized;
     likeliest ??= realized;

@@ -1,27 +1,51 @@
-import type { ModelInput, TrainingExample } from '../../domain/example.ts';
+import type { ModelInput, ModelOutput, TrainingExample } from '../../domain/example.ts';
 import type { MarkedText } from '../../domain/marked-text.ts';
 import type { Pair } from '../seq2seq/objective.ts';
-import type { Checkpoint } from './checkpoint.ts';
+import { StandIns } from './stand-ins.ts';
+import type { MarkedTokenizer } from './tokenizer.ts';
 
 /** What T5 was pretrained on. A longer source or target is cut to it, and keeps its end token. */
 const MAX_TOKENS = 512;
 
-/** Turns examples into the ids that a model family expects. */
+/** The part of a checkpoint that concerns text. */
+interface TextFormat {
+  tokenizer: MarkedTokenizer;
+  blueprint: { sourcePrefix: string; tokens: { opening?: number; end: number }; maxLength: number };
+}
+
+/** Turns examples into the ids that a model family expects, and its ids into a template. */
 export class TextEncoder {
   constructor(
-    private readonly checkpoint: Checkpoint,
+    private readonly checkpoint: TextFormat,
     private readonly report: (message: string) => void = () => {},
   ) {}
 
-  sources(inputs: readonly Pick<ModelInput, 'source'>[]): number[][] {
-    const texts = inputs.map(({ source }) => [this.checkpoint.blueprint.sourcePrefix, ...source]);
+  sources(inputs: readonly ModelInput[]): number[][] {
+    const { sourcePrefix } = this.checkpoint.blueprint;
+    const texts = inputs.map((input) => [sourcePrefix, ...this.standIns(input).putIn(input.source)]);
     return this.encode(texts, 'sources');
   }
 
-  pairs(examples: readonly Pick<TrainingExample, 'source' | 'target'>[]): Pair[] {
-    const texts = examples.map(({ target }) => target);
+  pairs(examples: readonly TrainingExample[]): Pair[] {
+    const texts = examples.map((example) => this.standIns(example).putIn(example.target));
     const targets = this.encode(texts, 'targets');
     return this.sources(examples).map((source, index) => ({ source, target: targets[index]! }));
+  }
+
+  read(input: ModelInput, ids: readonly number[]): Required<Omit<ModelOutput, 'stopReason'>> {
+    const { tokenizer } = this.checkpoint;
+    const standIns = this.standIns(input);
+    const template = standIns.takeOut(tokenizer.decode(ids));
+    return { template, damaged: tokenizer.hasUnknown(ids) || standIns.isLostIn(template) };
+  }
+
+  canWrite(reference: string, input: ModelInput): boolean {
+    const [carried] = this.standIns(input).putIn([reference]) as string[];
+    return this.checkpoint.tokenizer.canWrite(carried!);
+  }
+
+  private standIns(input: ModelInput): StandIns {
+    return new StandIns(input, this.checkpoint.tokenizer);
   }
 
   private encode(texts: readonly MarkedText[], kind: string): number[][] {

@@ -1,4 +1,5 @@
 import { Tokenizer } from '@huggingface/tokenizers';
+import { singleSpaced } from '../../datasets/text.ts';
 import { type MarkedText, type Marker, MARKERS } from '../../domain/marked-text.ts';
 import { InvalidInputError, messageOf } from '../../platform/errors.ts';
 
@@ -52,6 +53,7 @@ export class MarkedTokenizer {
   private readonly added: Map<number, AddedToken>;
   private readonly markerOfId: Map<number, Marker>;
   private readonly cache = new Map<string, number[]>();
+  private readonly writable = new Map<string, boolean>();
 
   constructor(json: object, name: string) {
     this.json = json as TokenizerJson;
@@ -116,10 +118,23 @@ export class MarkedTokenizer {
     return pieces;
   }
 
-  canWrite(text: string): boolean {
-    const tidy = (spaced: string): string => spaced.trim().replace(/\s+/g, ' ');
+  hasUnknown(ids: readonly number[]): boolean {
+    return ids.includes(this.stages.model.unk_token_id);
+  }
+
+  /** What is left of a text after a way through the vocabulary. */
+  rewrite(text: string): string {
     const [written = ''] = this.decode(this.encode([text])) as string[];
-    return tidy(written) === tidy(text);
+    return written;
+  }
+
+  canWrite(text: string): boolean {
+    let can = this.writable.get(text);
+    if (can === undefined) {
+      can = singleSpaced(this.rewrite(text)) === singleSpaced(text);
+      if (this.writable.size < CACHED_WORDS) this.writable.set(text, can);
+    }
+    return can;
   }
 
   /** A tokenizer.json that holds the markers. */

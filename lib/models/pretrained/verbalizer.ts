@@ -43,11 +43,11 @@ export class PretrainedVerbalizer implements Verbalizer {
   ): ModelOutput[] {
     return this.network
       .generate(this.encoder.sources(inputs), settings, onProgress)
-      .map(({ ids, stopReason }) => ({ template: this.checkpoint.tokenizer.decode(ids), stopReason }));
+      .map(({ ids, stopReason }, at) => ({ ...this.encoder.read(inputs[at]!, ids), stopReason }));
   }
 
-  canWrite(text: string): boolean {
-    return this.checkpoint.tokenizer.canWrite(text);
+  canWrite(reference: string, example: TrainingExample): boolean {
+    return this.encoder.canWrite(reference, example);
   }
 
   save(folder: string): Promise<void> {

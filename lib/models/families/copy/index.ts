@@ -2,8 +2,9 @@ import type { ModelInput, ModelOutput } from '../../../domain/example.ts';
 import { type ModelFamily, NO_TRAINING } from '../../family.ts';
 import { named } from '../../named-family.ts';
 
-function copyQuestion({ question, answerSlot }: ModelInput): ModelOutput {
-  return { template: [`${question.replace(/[\s?]+$/u, '')} `, ...answerSlot, '.'], stopReason: 'end' };
+function copyQuestion(input: ModelInput): ModelOutput {
+  const { question } = input.cased ?? input;
+  return { template: [`${question.replace(/[\s?]+$/u, '')} `, ...input.answerSlot, '.'], stopReason: 'end' };
 }
 
 /** The floor that needs no model: the question without its "?", then the answer. */

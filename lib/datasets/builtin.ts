@@ -15,6 +15,8 @@ export interface Builtin {
   files: Record<MainSplit, PinnedFile> | null;
   /** Set where both splits come from one file: the share of its questions that is tested on. */
   testShare?: number;
+  /** Its sentences have no capitals, which a dry run says before any download. */
+  lowerCased?: true;
   authorsCorrected?: Record<MainSplit, PinnedFile>;
 }
 
@@ -69,6 +71,7 @@ export const BUILTINS: Record<BuiltinName, Builtin> = {
       train: 'f29cdbf5c30452afff9246af674f95a33ffc3b9b',
       test: '47981ed817a53db5bf40c9808b9bb9dba4fd0a66',
     }),
+    lowerCased: true,
     authorsCorrected: pinSplits('vanilla-corrected', `${VANILLA}/corrected`, 'git-blob-sha1', {
       train: '59f4d265133ae08716e8a8f1f8f03e0bff395e1a',
       test: '446d83bff76b4d78ee7acf57121e01d6346a1e96',
@@ -79,6 +82,7 @@ export const BUILTINS: Record<BuiltinName, Builtin> = {
     fields: ['subject', 'relation'],
     files: { train: VANILLA_SAMPLE, test: VANILLA_SAMPLE },
     testShare: 0.2,
+    lowerCased: true,
   },
   sample: {
     credit: 'A small model-written sample that ships with verbalab; not a benchmark',

@@ -9,8 +9,8 @@ export interface MaskingExample {
   target: string;
 }
 
-/** The least masked first. */
-export const MASKINGS: readonly Masking[] = ['none', 'answer', 'answer+entity'];
+/** In the order of tables, where the first one present is the baseline. */
+export const MASKINGS: readonly Masking[] = ['none', 'answer', 'answer+entity', 'target'];
 
 /** The first row that can be trained on, as a model sees it under each masking that changes it. */
 export function maskingExamples(rows: readonly Row[]): MaskingExample[] {

@@ -64,9 +64,9 @@ export interface DataSource {
 export const AWKWARD_KINDS = {
   noSentence: 'rows without a sentence: neither trained on nor scored',
   noAnswer: 'rows without an answer: not trained on, and scored with an empty answer',
-  noBrackets: 'sentences without a pair of brackets: not trained on',
-  answerAbsent: 'sentences that do not hold their answer: not trained on',
-  answerInsideWord: 'sentences that hold their answer only inside another word: not trained on',
+  noBrackets: 'sentences without a pair of brackets: not trained on by default',
+  answerAbsent: 'sentences that do not hold their answer: not trained on by default',
+  answerInsideWord: 'sentences that hold their answer only inside another word: not trained on by default',
   answerRepeated: 'sentences that hold their answer more than once: one occurrence is masked',
   extraBrackets: 'sentences with nested or further brackets: the answer runs from the first [ to the last ]',
   literalPlaceholder: 'sentences that spell a placeholder, such as [answer]: ordinary text',

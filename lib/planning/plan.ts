@@ -86,7 +86,15 @@ function modelWarnings(model: string, { revision, warning }: ModelIdentity, spec
   if (revision === null)
     return [`${model} cannot be reached from the server, so the first worker will look for it`];
   if (!isUploaded(model)) return warning ? [warning] : [];
-  const unaffected: SettingName[] = ['masking', 'trainFraction', 'trainVariant', 'beams', 'maxNewTokens'];
+  const unaffected: SettingName[] = [
+    'masking',
+    'case',
+    'unmaskable',
+    'trainFraction',
+    'trainVariant',
+    'beams',
+    'maxNewTokens',
+  ];
   return varyingSettings(specs.filter((spec) => spec.model === model))
     .filter((name) => unaffected.includes(name))
     .map((name) => `the predictions of ${model} are the same for every ${name}`);

@@ -42,7 +42,7 @@ describe('validation', () => {
       '/base/a~1b': expect.stringContaining('unknown key'),
       '/base/batchSize': 'must be a number, not "ten"',
       '/base/model': 'is required, in base or in grid',
-      '/grid/masking/1': 'must be one of answer, none, answer+entity, not "mask"',
+      '/grid/masking/1': 'must be one of answer, none, answer+entity, target, not "mask"',
       '/grid/trainFraction/0': 'must be above 0, not 0',
       '/grid/trainFraction/1': 'must be at most 1, not 20',
       '/grid/seed': 'must not be empty',

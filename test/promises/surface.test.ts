@@ -35,7 +35,7 @@ describe('the floor', () => {
     ['application/yaml is gone', ({ sweeps }) => delete sweeps.post.requestBody.content['application/yaml']],
     ['it takes fewer bytes', ({ sweeps }) => (sweeps.post.requestBody.description = 'At most 9 bytes')],
     ['beams: its maximum is stricter', ({ Settings }) => Settings.properties.beams.maximum--],
-    ['masking: answer+entity is gone', ({ Settings }) => Settings.properties.masking.enum.pop()],
+    ['masking: answer+entity is gone', ({ Settings }) => Settings.properties.masking.enum.splice(2, 1)],
     ['testLimit: its type changed', ({ Settings }) => Settings.properties.testLimit.anyOf.pop()],
     ['name is now required', ({ SweepFile }) => (SweepFile.required = ['name'])],
     ['meteor is gone', ({ Scores }) => Scores.required.pop()],

@@ -3,6 +3,7 @@ import { isUploaded } from '../../../lib/domain/upload.ts';
 import type { CheckedSweep } from '../../../lib/planning/check.ts';
 import { leakWarnings, validationLeakWarnings } from '../../../lib/planning/leaks.ts';
 import { planSweep } from '../../../lib/planning/plan.ts';
+import { textWarnings } from '../../../lib/planning/text-warnings.ts';
 import { uploadWarnings } from '../../../lib/planning/uploaded.ts';
 import type { DryRun } from '../../../lib/protocol/sweeps.ts';
 import type { Store } from '../../../lib/store/database/store.ts';
@@ -17,6 +18,7 @@ import { unscoredUploadedCells } from '../../../lib/store/sweeps/uploads.ts';
 import { authorizeOwner, type Caller } from '../http/access.ts';
 import { uncoveredRows } from './coverage.ts';
 import { countLeakedQuestions, countValidationLeaks } from './datasets.ts';
+import { lessonsOf } from './lessons.ts';
 import { scoreUploadedCells } from './uploads.ts';
 
 async function planWithWarnings(store: Store, { sweep, faults }: CheckedSweep): Promise<Plan> {
@@ -30,6 +32,7 @@ async function planWithWarnings(store: Store, { sweep, faults }: CheckedSweep): 
     ...plan,
     warnings: [
       ...plan.warnings,
+      ...(await textWarnings(plan, (data) => lessonsOf(store, data))),
       ...(await leakWarnings(plan, (cell) => countLeakedQuestions(store, cell))),
       ...(await validationLeakWarnings(plan, (training, test) =>
         countValidationLeaks(store, training, test),

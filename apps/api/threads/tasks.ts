@@ -2,6 +2,7 @@ import { browseRows, type RowRequest, type RowWindow } from '../../../lib/datase
 import { countCurveRows, type CurveSettings } from '../../../lib/datasets/curve-rows.ts';
 import { maskingExamples } from '../../../lib/datasets/example.ts';
 import { findLeaks, findValidationLeaks } from '../../../lib/datasets/leaks.ts';
+import { findLessons, type Lessons } from '../../../lib/datasets/lessons.ts';
 import { loadCorrectionReport, loadRows, loadSplits } from '../../../lib/datasets/load.ts';
 import { alignOutputs } from '../../../lib/datasets/readers/align.ts';
 import { unpacked } from '../../../lib/datasets/readers/parquet.ts';
@@ -106,6 +107,10 @@ export class Tasks {
 
   leaks(training: DatasetVersion, test: DatasetVersion, testLimit: number | null): Promise<Leaks | null> {
     return findLeaks(training, test, testLimit, this.source);
+  }
+
+  lessons(data: DatasetVersion): Promise<Lessons> {
+    return findLessons(data, this.source);
   }
 
   validationLeaks(training: DatasetVersion, test: DatasetVersion): Promise<ValidationLeaks> {

@@ -8,7 +8,7 @@ import { wholeNumber } from '../input.ts';
 import { columns, note, printEither } from '../output.ts';
 import { fileIn, requireEmpty, saveResponse } from '../save.ts';
 
-interface FilterFlags extends ServerOptions, Pick<PredictionFilter, 'row' | 'search'> {
+interface FilterFlags extends ServerOptions, Pick<PredictionFilter, 'row' | 'search' | 'damaged'> {
   cutShort?: boolean;
   answerMissing?: boolean;
 }
@@ -21,13 +21,15 @@ function withFilterFlags(command: Command): Command {
       'only those with this text in the question, the answer, the output or a reference',
     )
     .option('--cut-short', 'only those that reached maxNewTokens')
-    .option('--answer-missing', 'only those that do not state the answer');
+    .option('--answer-missing', 'only those that do not state the answer')
+    .option('--damaged', 'only those that lack characters which the vocabulary cannot write');
 }
 
-function filterOf({ row, search, cutShort, answerMissing }: FilterFlags): PredictionFilter {
+function filterOf({ row, search, damaged, cutShort, answerMissing }: FilterFlags): PredictionFilter {
   return {
     row,
     search,
+    damaged,
     stopReason: cutShort ? 'length' : undefined,
     statesAnswer: answerMissing ? false : undefined,
   };

@@ -4,6 +4,7 @@ import { useMutation, useQuery } from '@tanstack/react-query';
 import { useState, type ReactNode } from 'react';
 import { ApiError, type Experiment, type VerbalizeRequest } from '../../../lib/client/index.ts';
 import { describeCut } from '../../../lib/client/wording.ts';
+import { DAMAGE_NOTE } from '../../../lib/domain/results.ts';
 import { isUploaded } from '../../../lib/domain/upload.ts';
 import { whole } from '../../../lib/platform/numbers.ts';
 import { VERBALIZE_LIMITS, type Sentence } from '../../../lib/protocol/models.ts';
@@ -65,6 +66,11 @@ function TryBox({ experiment: { id, spec } }: { experiment: Experiment }): React
               {one.stopReason === 'length' && (
                 <span className="detail">
                   <span className="tag warn">cut short</span> {describeCut(spec)}
+                </span>
+              )}
+              {one.damaged && (
+                <span className="detail">
+                  <span className="tag warn">damaged</span> {DAMAGE_NOTE}
                 </span>
               )}
               <span className="detail">

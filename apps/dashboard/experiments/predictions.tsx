@@ -27,7 +27,7 @@ function Output({ prediction }: { prediction: Prediction }): ReactNode {
   return (
     <>
       <div>{hypothesis || <span className="dim">(empty)</span>}</div>
-      {template.toLowerCase() !== hypothesis && <span className="detail">Model output: {template}</span>}
+      {template !== hypothesis && <span className="detail">Model output: {template}</span>}
       <Group gap={4}>
         {flagsOf(prediction).map((name) => (
           <span key={name} className="tag warn">

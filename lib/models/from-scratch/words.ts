@@ -1,5 +1,8 @@
 // Text as whole words. A word holds no whitespace, which leaves whitespace free to mark all that is not text.
-import { type MarkedText, type Marker, MARKERS } from '../../domain/marked-text.ts';
+import { masksAnswer } from '../../datasets/masking.ts';
+import { holdsPhrase } from '../../datasets/text.ts';
+import type { ModelInput } from '../../domain/example.ts';
+import { type MarkedText, type Marker, MARKERS, spell } from '../../domain/marked-text.ts';
 
 /** Text, or a token that no text can spell. */
 export type Piece = string | { token: string };
@@ -68,4 +71,21 @@ export function textOf(pieces: readonly Piece[], fillers?: ReadonlyMap<string, s
     else text.push(written);
   }
   return text;
+}
+
+/** Whether an output shows an unknown word, or had to copy one of `source` that it cannot know. */
+export function lacksWords(
+  input: ModelInput,
+  source: readonly string[],
+  template: MarkedText,
+  isKnown: (word: string) => boolean,
+): boolean {
+  const separator = masksAnswer(input) ? source.indexOf(special('separator')) : -1;
+  const toCopy = separator < 0 ? source : source.slice(0, separator);
+  const written = `${spell(template)} ${masksAnswer(input) ? input.answer : ''}`;
+  const isLost = (word: string): boolean =>
+    OPENS_AS_WORD.test(word.trim()) &&
+    !isKnown(word) &&
+    !holdsPhrase(written.toLowerCase(), word.trim().toLowerCase());
+  return written.includes(UNKNOWN_TEXT) || toCopy.some(isLost);
 }

@@ -13,7 +13,7 @@ import {
   type Section,
 } from '../sections.ts';
 import type { Cell, Panel, Part } from '../types.ts';
-import { leastMaskedFirst, publishedGainPart } from './masking.ts';
+import { maskingContrasts, publishedGainPart } from './masking.ts';
 
 function percents({ columns }: Section): number[] {
   return columns.map(({ spec }) => Number((100 * spec.trainFraction).toPrecision(12)));
@@ -52,13 +52,12 @@ function gainPart(section: Section, metric: MetricName, context: Context): Part 
     title: titled(section.title, `${metricLabel(metric, section.conditions)} gain from masking`),
     labels: [...names, 'masking'],
     columns: [...headings(section), 'mean'],
-    rows: groupBy(arms, names).flatMap((group) => {
-      const [baseline, ...others] = group.sort(leastMaskedFirst);
-      return others.map((arm) => ({
+    rows: groupBy(arms, names)
+      .flatMap((group) => maskingContrasts(group))
+      .map(([baseline, arm]) => ({
         labels: [...labelsOf(arm, names), `${arm.spec.masking} over ${baseline.spec.masking}`],
         cells: gainCells(baseline.line, arm.line, metric, context),
-      }));
-    }),
+      })),
   };
 }
 

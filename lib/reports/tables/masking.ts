@@ -6,8 +6,18 @@ import { publishedMaskingGains, type TrainedOn } from '../published.ts';
 import { sectionsOf, type Context, type ScoreTable, type Section } from '../sections.ts';
 import type { Part } from '../types.ts';
 
-export function leastMaskedFirst(first: Condition, second: Condition): number {
+function inTableOrder(first: Condition, second: Condition): number {
   return MASKINGS.indexOf(first.spec.masking) - MASKINGS.indexOf(second.spec.masking);
+}
+
+/** Each arm against the first, and `target` also against `answer`, from which it differs only in its source. */
+export function maskingContrasts<Arm extends Condition>(arms: readonly Arm[]): [baseline: Arm, arm: Arm][] {
+  const [first, ...others] = arms.toSorted(inTableOrder);
+  const answer = others.find(({ spec }) => spec.masking === 'answer');
+  return others.flatMap((arm) => {
+    const baselines = answer && arm.spec.masking === 'target' ? [first!, answer] : [first!];
+    return baselines.map((baseline): [Arm, Arm] => [baseline, arm]);
+  });
 }
 
 /** It has rows only beside gains that are scored as the paper's were. */
@@ -18,7 +28,10 @@ export function publishedGainPart(
 ): Part {
   const alike = conditions.every(
     ({ spec }) =>
-      spec.protocol === 'published' && spec.scoreOn === 'sentence' && spec.testDataset === spec.dataset,
+      spec.protocol === 'published' &&
+      spec.scoreOn === 'sentence' &&
+      spec.scoreCase === 'ignore' &&
+      spec.testDataset === spec.dataset,
   );
   const shown = alike && varies(conditions, 'masking') && options.metrics.includes('bleu') && !options.subset;
   const gains = shown ? publishedMaskingGains(conditions[0].spec.dataset, trainedOn) : [];
@@ -39,15 +52,14 @@ function partsOf(section: Section, context: Context): Part[] {
   const scores: Part = { title, labels, columns: [...columns, ...diagnostics.columns], rows: [] };
   const differences: Part = { title: titled(title, 'gain from masking'), labels, columns, rows: [] };
   for (const line of lines) {
-    const arms = line.conditions.toSorted(leastMaskedFirst);
-    const baseline = arms[0]!;
-    for (const arm of arms) {
+    for (const arm of line.conditions.toSorted(inTableOrder)) {
       const cells = options.metrics.map((metric) => scoreCell(arm, metric, options));
       scores.rows.push({
         labels: [...line.labels, arm.spec.masking],
         cells: [...cells, ...diagnostics.cells(arm)],
       });
-      if (arm === baseline) continue;
+    }
+    for (const [baseline, arm] of maskingContrasts(line.conditions)) {
       differences.rows.push({
         labels: [...line.labels, `${arm.spec.masking} over ${baseline.spec.masking}`],
         cells: gains.cells([baseline], [arm], options.metrics),

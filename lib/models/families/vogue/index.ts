@@ -24,6 +24,16 @@ function needsLogicalForms(spec: Spec, fields: RowFields): Objection[] {
     }));
 }
 
+function needsLowerCase(spec: Spec): Objection[] {
+  if (spec.case === 'lower') return [];
+  return [
+    {
+      setting: 'case',
+      message: 'vogue takes names from a lower-cased logical form, so it cannot keep the case',
+    },
+  ];
+}
+
 async function wordVectorsFor({
   recipe,
   revision,
@@ -45,7 +55,11 @@ export const vogueFamily: ModelFamily = {
     // The rate is the peak of Noam's schedule, (width · warm-up)^-0.5.
     defaults: { epochs: 100, batchSize: 256, learningRate: 9.13e-4, warmupSteps: 4000, clipNorm: 5 },
   }),
-  objections: (spec, fields) => [...needsTraining(spec), ...needsLogicalForms(spec, fields)],
+  objections: (spec, fields) => [
+    ...needsTraining(spec),
+    ...needsLowerCase(spec),
+    ...needsLogicalForms(spec, fields),
+  ],
   revisionWith: async (path) => `${REVISION}+${(await checkWordVectors(path, SIZE.width)).hash}`,
   open: async (options) => (await import('./network.ts')).openVogue(options, await wordVectorsFor(options)),
 };

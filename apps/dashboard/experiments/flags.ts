@@ -12,6 +12,7 @@ export const FLAGS = {
   badPlaceholder: { label: 'bad placeholder', query: { badPlaceholder: true } },
   subjectLost: { label: 'subject lost', query: { keepsSubject: false } },
   unwritable: { label: 'unwritable reference', query: { unwritableReference: true } },
+  damaged: { label: 'damaged', query: { damaged: true } },
   leaked: { label: 'question seen in training', query: { questionSeenInTraining: true } },
 } satisfies Record<string, Flag>;
 

@@ -24,6 +24,7 @@ function Flagged({
     badPlaceholder: diagnostics.badPlaceholder,
     subjectLost: diagnostics.keepsSubject === null ? null : 1 - diagnostics.keepsSubject,
     unwritable: diagnostics.unwritableReference,
+    damaged: diagnostics.damaged ?? null,
     leaked: leakedQuestions === null ? null : leakedQuestions / rows,
   };
   return (

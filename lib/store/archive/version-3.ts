@@ -1,6 +1,6 @@
 /**
- * Version 3 adds kept columns, and the versions that a sweep pins. It also names a sweep's tags and note, which an
- * archive of any version may hold, since an older reader passes them over.
+ * Version 3 adds kept columns, and the versions that a sweep pins. It also names a sweep's tags and note and the
+ * mark of damaged outputs, which an archive of any version may hold, since an older reader passes them over.
  */
 import { z } from 'zod';
 import * as first from './version-1.ts';
@@ -11,9 +11,26 @@ export const NEWEST_ARCHIVE_VERSION = 3;
 
 const text = z.string();
 
-const [firstSweep, ...unchanged] = first.otherRecords;
+const [firstSweep, dataset, firstPredictions, ...unchanged] = first.otherRecords;
+const [training, secondEvaluation, piece] = second.newRecords;
 
 const sweep = firstSweep.extend({ tags: z.array(text).default([]), note: text.nullable().default(null) });
+
+const row = firstPredictions.shape.rows.element;
+
+const predictions = firstPredictions.extend({
+  rows: z.array(row.extend({ flags: row.shape.flags.extend({ damaged: z.boolean().optional() }) })),
+});
+
+const result = secondEvaluation.shape.result.unwrap();
+
+const evaluation = secondEvaluation.extend({
+  result: result
+    .extend({
+      diagnostics: result.shape.diagnostics.extend({ damaged: z.number().min(0).max(1).optional() }),
+    })
+    .nullable(),
+});
 
 /** The packed columns, in base64. Pieces may follow, as after a dataset. */
 const columns = z.object({ type: z.literal('columns'), hash: text, content: text });
@@ -38,8 +55,12 @@ const pin = z.object({
 
 export const recordSchema = z.discriminatedUnion('type', [
   sweep,
+  dataset,
+  predictions,
   ...unchanged,
-  ...second.newRecords,
+  training,
+  evaluation,
+  piece,
   columns,
   kept,
   pin,

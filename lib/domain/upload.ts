@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { countSchema } from './fields.ts';
+import type { Role } from './roles.ts';
 
 export const UPLOADED_PREFIX = 'uploaded:';
 
@@ -30,6 +31,9 @@ export function nameOfUpload({ model, dataset, seed }: Named): string {
 export function aboutUpload(upload: Named, warning: string): string {
   return `${nameOfUpload(upload)}: ${warning}`;
 }
+
+/** A name that is open to all takes uploads from anyone, but what nobody owns is only an admin's to delete. */
+export const roleToDelete = (owner: string | null): Role => (owner === null ? 'admin' : 'write');
 
 export function isUploaded(model: string): boolean {
   return model.startsWith(UPLOADED_PREFIX);

@@ -233,6 +233,12 @@ describe('deleting', () => {
     expect(await detailOf(ann.deleteDataset('doomed'))).toMatch(/^404/);
     await bob.uploadSplit('doomed', 'test', csv('mug', 1));
     expect((await bob.uploadPredictions('anns', 'doomed', 'Bob has it.\n')).owner).toBe('bob');
+
+    // As release 0.1.0 left its names.
+    await site.lab.db.ownedName.updateMany({ where: { owner: 'bob' }, data: { owner: null } });
+    expect(await detailOf(bob.deleteDataset('doomed'))).toMatch(/^403 .*only an admin/);
+    expect(await detailOf(bob.deletePredictions('anns', 'doomed'))).toMatch(/^403 .*only an admin/);
+    await client.deleteDataset('doomed');
   });
 
   it('keeps the rows that a shared result holds, until that goes too', async () => {

@@ -359,7 +359,7 @@ describe.skipIf(!hasShared)('files as people have them', () => {
       await site.client.uploadSplit('clean', split, input('clean/test.jsonl'));
   });
   const rowsOf = async (name: string) =>
-    (await site.client.listRows(name, 'test')).items.map(({ columns: _, ...row }) => row);
+    (await site.client.listRows(name, 'test')).items.map((row) => ({ ...row, columns: {} }));
 
   function scored(names: string[], options = {}) {
     const [first, ...others] = names.map((name) => ({ name, source: input(name) }));

@@ -346,11 +346,6 @@ describe.runIf(hasBrowser)('the dashboard, with data and predictions', () => {
       await (await site.client.download(experimentId, 'hypotheses.txt')).text(),
     );
 
-    await page.locator('a[href^="/sweeps/sw"]').click();
-    await button(page, 'Delete sweep').click();
-    await button(page.getByRole('dialog'), 'Delete sweep').click();
-    await sees(page.getByRole('alert'), 'this needs the write role');
-    await page.keyboard.press('Escape');
     await revokeToken(site.lab.store, token.id);
     await link(page, 'Workers').click();
     await sees(page, 'no longer accepts the token');

@@ -17,13 +17,13 @@ import {
   type Dashboard,
 } from './browser.ts';
 
-const rowsOf = (thing: string, count: number, others = (_: number) => ({})) =>
+const rowsOf = (thing: string, count: number, others?: (row: number) => object) =>
   jsonLines(
     Array.from({ length: count }, (_, at) => ({
       question: `Who has ${thing} ${at + 1}?`,
       answer: 'Ann',
       sentence: `Ann holds ${thing} ${at + 1}.`,
-      ...others(at + 1),
+      ...others?.(at + 1),
     })),
   );
 
@@ -81,6 +81,10 @@ describe.runIf(hasBrowser)('the pages of datasets', () => {
     await field(page, 'Search').fill(HOSTILE);
     await eventually(() => column(page, 'Test rows', 4)).toEqual([`domain: ${HOSTILE}`]);
     expect(await page.locator('main img, #planted').count()).toBe(0);
+
+    await link(page, 'Uploaded predictions').click();
+    await sees(page, 'test rows replaced since');
+    await eventually(() => link(page, 'Use in a sweep').getAttribute('href')).toContain(`keys%40${version}`);
   });
 
   it('refuse in their own words, and offer each user what they may do', async () => {

@@ -30,11 +30,11 @@ import { offsetOf, offsetPage, pageOfList } from '../../../lib/store/queries/pag
 import { readDatasetFile } from '../../../lib/store/sweeps/dataset-files.ts';
 import { restoreDataset, saveDatasetSplit } from '../../../lib/store/sweeps/datasets.ts';
 import { deleteDataset } from '../../../lib/store/sweeps/delete-data.ts';
-import { ownerOf, ownersByName, type Uploader } from '../../../lib/store/sweeps/owners.ts';
+import { ownerOf, ownersByName } from '../../../lib/store/sweeps/owners.ts';
 import type { Caller } from '../http/access.ts';
 import { offload } from '../threads/offload.ts';
 import type { CorrectionWindow, StoredFiles, Tasks } from '../threads/tasks.ts';
-import { admitUploader } from './uploader.ts';
+import { admitDeleter, admitUploader } from './uploader.ts';
 
 const descriptions = memo<DescribedDataset>(100);
 /** A count that is unknown until a download is asked for again. */
@@ -142,13 +142,12 @@ function refusePin(written: string, { name }: DatasetVersion, deed: string): voi
   throw new ConflictError(`"${written}" is a version, which never changes; ${deed} the dataset "${name}"`);
 }
 
-/** Throws unless the name is that of an uploaded dataset, which the caller may change. */
-async function admitChange(store: Store, caller: Caller, name: string, deed: string): Promise<Uploader> {
+/** Throws unless the name is that of an uploaded dataset, and no pin. */
+async function checkChangeable(store: Store, name: string, deed: string): Promise<void> {
   const data = await findDataset(store, name);
   if (data.origin === 'builtin')
     throw new ConflictError(`"${data.name}" is a built-in dataset, which never changes`);
   refusePin(name, data, deed);
-  return admitUploader(store, caller, { kind: 'dataset', name });
 }
 
 /** Nothing is written until the whole file has been read, so a failed upload changes nothing. */
@@ -185,7 +184,8 @@ export async function restoreVersion(
   caller: Caller,
   { name, version }: { name: string; version: string },
 ): Promise<DatasetRestoration> {
-  const uploader = await admitChange(store, caller, name, 'restore it in');
+  await checkChangeable(store, name, 'restore it in');
+  const uploader = await admitUploader(store, caller, { kind: 'dataset', name });
   const { current, previous } = await describeTransition(
     store,
     await restoreDataset(store, name, version, uploader),
@@ -194,5 +194,6 @@ export async function restoreVersion(
 }
 
 export async function removeDataset(store: Store, caller: Caller, name: string): Promise<void> {
-  await deleteDataset(store, name, await admitChange(store, caller, name, 'it goes only with all of'));
+  await checkChangeable(store, name, 'it goes only with all of');
+  await deleteDataset(store, name, await admitDeleter(store, caller, { kind: 'dataset', name }));
 }

@@ -12,7 +12,7 @@ import {
 import type { Caller } from '../http/access.ts';
 import { offload } from '../threads/offload.ts';
 import { filesOf, findSplit } from './datasets.ts';
-import { admitUploader } from './uploader.ts';
+import { admitDeleter, admitUploader } from './uploader.ts';
 
 export async function uploadPredictions(
   store: Store,
@@ -34,7 +34,7 @@ export async function removePredictions(
   caller: Caller,
   { name, dataset, seed }: { name: string; dataset: string; seed?: number },
 ): Promise<void> {
-  const uploader = await admitUploader(store, caller, { kind: 'system', name });
+  const uploader = await admitDeleter(store, caller, { kind: 'system', name });
   await deleteUploadedPredictions(store, { system: name, dataset, seed: seed ?? null }, uploader);
 }
 

@@ -4,6 +4,7 @@ import { Link } from 'wouter';
 import { navigate } from 'wouter/use-browser-location';
 import type { DatasetSummary } from '../../../lib/client/index.ts';
 import { pinned, SPLITS } from '../../../lib/domain/dataset.ts';
+import { roleToDelete } from '../../../lib/domain/upload.ts';
 import { addressOf, datasetPath, oneOf } from '../data/address.ts';
 import { useMay } from '../data/caller.ts';
 import { useDatasets } from '../data/queries.ts';
@@ -38,7 +39,7 @@ function Summary({ name, dataset }: { name: string; dataset: DatasetSummary }): 
     return (
       <>
         {dataset.credit && `${dataset.credit} · `}
-        <code>{latest}</code> pins this version in a sweep
+        <code>{latest}</code> pins the current version in a sweep
       </>
     );
   }
@@ -76,7 +77,9 @@ export function DatasetPage({ name, tab }: { name: string; tab?: string }): Reac
               New sweep on it
             </Button>
           )}
-          {mayChange && !isPinned && <DeleteDataset name={name} />}
+          {uploaded && !isPinned && may(roleToDelete(dataset.owner), dataset.owner) && (
+            <DeleteDataset name={name} />
+          )}
         </>
       }
     >

@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { allItems, type UploadedPredictions } from '../../../lib/client/index.ts';
 import { pinned } from '../../../lib/domain/dataset.ts';
-import { aboutUpload, nameOfUpload } from '../../../lib/domain/upload.ts';
+import { aboutUpload, nameOfUpload, roleToDelete } from '../../../lib/domain/upload.ts';
 import { counted, numberIn, whole } from '../../../lib/platform/numbers.ts';
 import { addressOf } from '../data/address.ts';
 import { useMay } from '../data/caller.ts';
@@ -54,7 +54,11 @@ function Answered({ dataset, testHash }: UploadedPredictions): ReactNode {
 }
 
 function Actions(upload: UploadedPredictions): ReactNode {
-  const { model, system, dataset, seed, owner } = upload;
+  const { model, system, dataset, seed, owner, testHash } = upload;
+  const now = useDatasets().data?.find(({ name }) => name === dataset);
+  const history = useVersions(now && now.hashes.test !== testHash ? dataset : undefined).data;
+  const older = history?.find(({ splits }) => splits.test?.hash === testHash);
+  const answered = older ? pinned(dataset, older.version) : dataset;
   const may = useMay();
   const remove = async (): Promise<void> => {
     await api().deletePredictions(system, dataset, { seed: seed ?? undefined });
@@ -62,8 +66,10 @@ function Actions(upload: UploadedPredictions): ReactNode {
   };
   return (
     <Group justify="flex-end" wrap="nowrap">
-      <Link href={addressOf('/sweeps/new', { model, dataset, seed: seed?.toString() })}>Use in a sweep</Link>
-      {may('write', owner) && (
+      <Link href={addressOf('/sweeps/new', { model, dataset: answered, seed: seed?.toString() })}>
+        Use in a sweep
+      </Link>
+      {may(roleToDelete(owner), owner) && (
         // Rows are keyed by their place, and the next upload must not inherit this one's dialog.
         <Confirm key={nameOfUpload(upload)} label="Delete predictions" action={remove}>
           The predictions of {nameOfUpload(upload)} go for good. This is refused while a sweep uses them.

@@ -23,8 +23,9 @@ export async function loadCatalog(store: Store): Promise<Catalog> {
   const builtins = BUILTIN_NAMES.map((name) => builtinVersion(name)!);
   const uploaded = changes.map((change) => uploadedDataset(change.name, change));
   const versions = new Map<string, DatasetVersion>();
-  const offer = (name: string, data: DatasetVersion): void =>
-    void (versions.has(name) || versions.set(name, data));
+  const offer = (name: string, data: DatasetVersion): void => {
+    if (!versions.has(name)) versions.set(name, data);
+  };
   for (const data of [...builtins, ...uploaded.filter((_, at) => changes[at]!.listed)])
     offer(data.name, data);
   for (const data of [...builtins, ...uploaded]) offer(pinned(data.name, versionHash(data)), data);

@@ -20,6 +20,10 @@ export async function ownerOf(db: Transaction, { kind, name }: Name): Promise<st
   return row?.owner ?? null;
 }
 
+export async function isOpenToAll(db: Transaction, { kind, name }: Name): Promise<boolean> {
+  return (await db.ownedName.count({ where: { kind, name: storableText(name), owner: null } })) > 0;
+}
+
 export async function ownersByName(db: Transaction, kind: NameKind): Promise<Map<string, string | null>> {
   return new Map((await db.ownedName.findMany({ where: { kind } })).map(({ name, owner }) => [name, owner]));
 }

@@ -23,6 +23,9 @@ interface RowsProps<Item> {
 /** A list that arrives whole, such as the cells of a large grid, is drawn so many rows at a time. */
 const ROWS_AT_ONCE = 200;
 
+/** Firefox would break chrF++ between its pluses. */
+const isOneWord = (heading: ReactNode): boolean => typeof heading === 'string' && !heading.includes(' ');
+
 export function Rows<Item>({ label, items, columns }: RowsProps<Item>): ReactNode {
   const [shown, setShown] = useState(ROWS_AT_ONCE);
   return (
@@ -33,7 +36,7 @@ export function Rows<Item>({ label, items, columns }: RowsProps<Item>): ReactNod
           <Table.Tr>
             {columns.map(({ heading, kind, width, sorted }, at) => (
               <Table.Th key={at} scope="col" className={kind} w={width} aria-sort={sorted}>
-                {heading}
+                {kind === 'figure' && isOneWord(heading) ? <span className="word">{heading}</span> : heading}
               </Table.Th>
             ))}
           </Table.Tr>

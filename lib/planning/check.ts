@@ -1,6 +1,6 @@
 // A file with faults is planned as far as it is sound, so that its author learns of all faults at once.
 import { SETTING_NAMES, specSchema, type SettingName } from '../domain/spec.ts';
-import { parseSweep, sizeFaults, SWEEP_LIMITS, sweepSchema, type Sweep } from '../domain/sweep.ts';
+import { mentions, parseSweep, sizeFaults, SWEEP_LIMITS, sweepSchema, type Sweep } from '../domain/sweep.ts';
 import { isMapping, retype } from '../platform/retype.ts';
 import { MAX_FIELD_ERRORS, ValidationError, type FieldError } from '../platform/validation.ts';
 
@@ -59,8 +59,14 @@ export function hasKnownCells(sweep: Sweep, faults: readonly FieldError[]): bool
   return sizeFaults(sweep).length === 0 && !faults.some(({ pointer }) => inRule.test(pointer));
 }
 
-/** Whether a cell's value at `place` only stands in for a faulty one, so that nobody asked for it. */
-export function standsIn(setting: SettingName, place: string, faults: readonly FieldError[]): boolean {
-  const isOfList = /^\/grid\/\w+\/\d+$/.test(place);
-  return !isOfList && faults.some(({ pointer }) => pointer.split('/').includes(setting));
+/** Tells whether a cell's value may only stand in for a faulty one, so that nobody asked for it. */
+export function standIns(
+  sweep: Sweep,
+  faults: readonly FieldError[],
+): (setting: SettingName, place: string) => boolean {
+  const faulty = SETTING_NAMES.filter((name) =>
+    faults.some(({ pointer }) => pointer.split('/').includes(name)),
+  );
+  const sound = new Set(faulty.flatMap((name) => mentions(sweep, name)).map(({ pointer }) => pointer));
+  return (setting, place) => faulty.includes(setting) && !sound.has(place);
 }

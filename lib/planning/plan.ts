@@ -10,7 +10,7 @@ import { InvalidInputError } from '../platform/errors.ts';
 import { mapPaced, paced } from '../platform/paced.ts';
 import { MAX_FIELD_ERRORS, ValidationError, type FieldError } from '../platform/validation.ts';
 import { unknownDataset, type Catalog } from './catalog.ts';
-import { hasKnownCells, standsIn } from './check.ts';
+import { hasKnownCells, standIns } from './check.ts';
 import { expandSweep, type Identify } from './expand.ts';
 import { fitToModels } from './fit.ts';
 import { evaluationKey, trainingKey } from './keys.ts';
@@ -135,9 +135,10 @@ export async function planSweep(
     ({ model, dataset, testDataset }) =>
       identities.has(model) && catalog.versions.has(dataset) && catalog.versions.has(testDataset),
   );
+  const standsIn = standIns(sweep, faults);
   function refuse(cell: Spec, { setting, message }: Objection): void {
     const error = { pointer: placeOf(cell, setting), detail: message };
-    if (errors.length >= MAX_FIELD_ERRORS || standsIn(setting, error.pointer, faults)) return;
+    if (errors.length >= MAX_FIELD_ERRORS || standsIn(setting, error.pointer)) return;
     if (!errors.some(({ pointer, detail }) => pointer === error.pointer && detail === message))
       errors.push(error);
   }

@@ -129,6 +129,8 @@ describe.runIf(hasBrowser)('the dashboard, from a sweep to its tables', () => {
   it('leads from a gain to the two experiments behind it, and to the model', async () => {
     const page = await site.visit(`/sweeps/${sweepId}`);
     const gain = page.getByRole('table', { name: 'gain from masking' }).getByRole('link').first();
+    await tabTo(page.getByRole('link', { name: /^Skip to/ }));
+    await page.keyboard.press('Enter');
     await tabTo(gain);
     await page.keyboard.press('Enter');
     await eventually(() => column(page, 'Experiments', 1)).toEqual([

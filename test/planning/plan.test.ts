@@ -236,6 +236,17 @@ describe('all faults at once', () => {
     expect(await faultsOf(sweep)).toEqual(['/include/1/masking']);
   });
 
+  it('spare the default that stands in for a faulty value, but no value that is written', async () => {
+    const versions = new Map([['bare', { name: 'bare', origin: 'uploaded', train: 'aa', test: null }]]);
+    const { sweep, faults } = checkSweep({
+      base: { model: 'copy', dataset: 'bare', testDataset: true },
+      include: [{ testDataset: 'bare', seed: 1 }],
+    });
+    await expect(planSweep(sweep, { ...catalog, versions }, { faults })).rejects.toThrow(
+      /^\/base\/testDataset: must be text.*\n\/include\/0\/testDataset: "bare" has no test split.*$/,
+    );
+  });
+
   it('blame no cell that a faulty rule may be meant to leave out, and expand no grid that is too large', async () => {
     expect(await faultsOf({ base: unsuitable, exclude: [{ masking: 'entity' }] })).toEqual([
       '/exclude/0/masking',

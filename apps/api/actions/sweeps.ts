@@ -9,7 +9,7 @@ import type { Store } from '../../../lib/store/database/store.ts';
 import { loadCatalog } from '../../../lib/store/queries/datasets.ts';
 import { estimatePlan } from '../../../lib/store/queries/estimate.ts';
 import { findSweep, findUnfinishedTwin } from '../../../lib/store/queries/sweeps.ts';
-import { outlastDeletions } from '../../../lib/store/sweeps/delete.ts';
+import { outlastDeletions } from '../../../lib/store/sweeps/deletions.ts';
 import { retrySweep } from '../../../lib/store/sweeps/retry.ts';
 import { findReuse } from '../../../lib/store/sweeps/reuse.ts';
 import { findReplay, submitSweep } from '../../../lib/store/sweeps/submit.ts';

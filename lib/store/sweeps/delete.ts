@@ -6,8 +6,6 @@ import { settle } from '../scheduler/settle.ts';
 import { freeDatasetFiles } from './dataset-files.ts';
 import { trainingsOf } from './trainings-of.ts';
 
-export { outlastDeletions, ResultsDeletedError } from './deletions.ts';
-
 /** Removes a sweep with the results, weights and rows that nothing else holds. Upkeep then removes the files. */
 export function deleteSweep(store: Store, id: string): Promise<void> {
   return changeState(store, async (tx) => {

@@ -12,7 +12,7 @@ import { changeState } from '../database/transaction.ts';
 import { announceWork } from '../scheduler/queue.ts';
 import { settle } from '../scheduler/settle.ts';
 import { checkUploadsRemain } from './delete-data.ts';
-import { ResultsDeletedError } from './delete.ts';
+import { ResultsDeletedError } from './deletions.ts';
 import { distinctByKey, insertEvaluations, insertExperiments, insertTrainings } from './insert.ts';
 import { findReuse } from './reuse.ts';
 

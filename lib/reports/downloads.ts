@@ -60,22 +60,25 @@ function columnsFor(counts: number[]): { plain: number; ter: number | null } {
 }
 
 /** `counts` are the distinct numbers of references that the predictions have. */
-export function downloadsFor(counts: number[], chrfWordOrder: number, portion: Portion): Downloads {
+export function downloadsFor(
+  counts: number[],
+  chrfWordOrder: number,
+  nameOf = (file: DownloadName): string => file,
+): Omit<Downloads, keyof Portion> {
   const { plain, ter } = columnsFor(counts);
   const sacrebleu = (file: DownloadName, columns: number, metrics: string): string =>
-    `sacrebleu ${savedName(file, portion)}${columns > 1 ? ` --num-refs ${columns}` : ''} ` +
-    `--input ${savedName('hypotheses.txt', portion)} --width 4 --metrics ${metrics}`;
+    `sacrebleu ${nameOf(file)}${columns > 1 ? ` --num-refs ${columns}` : ''} ` +
+    `--input ${nameOf('hypotheses.txt')} --width 4 --metrics ${metrics}`;
   const metrics = `bleu chrf${ter === plain ? ' ter' : ''} --chrf-word-order ${chrfWordOrder}`;
-  const downloads: Downloads = {
+  const downloads: Omit<Downloads, keyof Portion> = {
     files: ['predictions.jsonl', 'hypotheses.txt', 'references.txt'],
     commands: [sacrebleu('references.txt', plain, metrics)],
-    ...portion,
   };
   if (ter !== null && ter !== plain) {
     downloads.files.push('references-ter.txt');
     downloads.commands.push(sacrebleu('references-ter.txt', ter, 'ter'));
   }
-  return portion.rows > 0 ? downloads : { ...downloads, files: [], commands: [] };
+  return downloads;
 }
 
 /** Gives a prediction's line in a file; null where there can be no such file. */

@@ -29,7 +29,8 @@ export async function listDownloads(
 ): Promise<Downloads> {
   const { id, spec } = await finishedEvaluationOf(store, experimentId);
   const [counts, portion] = await Promise.all([referenceCounts(store, id), portionOf(store, id, filter)]);
-  return downloadsFor(counts, spec.chrfWordOrder, portion);
+  if (portion.rows === 0) return { files: [], commands: [], ...portion };
+  return { ...downloadsFor(counts, spec.chrfWordOrder, (file) => savedName(file, portion)), ...portion };
 }
 
 /** Under a filter, a file holds some of the whole file's lines, unchanged and in their order. */

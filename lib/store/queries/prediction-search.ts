@@ -9,12 +9,12 @@ const SCORED = Prisma.sql`hypothesis || E'\n' || array_to_string("references", E
 /** A pattern for one character in either case, with its accent joined or apart. */
 function inAnyForm(character: string): string {
   const upper = character.toUpperCase();
-  // After a letter, a capital sigma takes its final form.
   const cases = [
     character,
     character.toLowerCase(),
     upper,
     upper.toLowerCase(),
+    // After a letter, a capital sigma takes its final form.
     `a${upper}`.toLowerCase().slice(1),
   ];
   const forms = new Set(cases.flatMap((form) => [form, form.normalize('NFD')]));

@@ -125,7 +125,7 @@ it('datasets uploads a spreadsheet as it was saved', async () => {
   write('data.csv', Buffer.from('\ufeffQuestion;Answer;Sentence\r\nWho?;Zoé;It is Zoé.\r\n', 'utf16le'));
   expect((await json('datasets upload mine train data.csv')).rows).toBe(1);
   expect(await json('datasets rows mine train')).toEqual([
-    { question: 'Who?', answer: 'Zoé', references: ['It is Zoé.'] },
+    { row: 1, question: 'Who?', answer: 'Zoé', references: ['It is Zoé.'], columns: {} },
   ]);
 });
 
@@ -156,7 +156,7 @@ it('uploads and score take the columns that they are told, and say what they rea
   );
   expect(split.stderr).toBe(
     'Read own.tsv as TSV (utf-8): 1 row kept, 0 dropped. The first:\n  question, from "ask": "Who?"\n' +
-      '  answer, from "span": "Zoé"\n  sentence, from "long": "It is Zoé."\n  not used: "mine"\n',
+      '  answer, from "span": "Zoé"\n  sentence, from "long": "It is Zoé."\n  other columns, kept: "mine"\n',
   );
   for (const { code, stderr } of await Promise.all([
     verbalab('predictions upload own own own.tsv --field mine'),

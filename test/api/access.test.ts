@@ -1,9 +1,14 @@
+import { execFile } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { promisify } from 'node:util';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { OpenStreams } from '../../apps/api/http/streams.ts';
 import { routes } from '../../apps/api/routes/index.ts';
 import { readSettings } from '../../apps/api/settings.ts';
 import { Client } from '../../lib/client/index.ts';
+import { packagePath } from '../../lib/platform/paths.ts';
 import { createToken, revokeToken } from '../../lib/store/database/tokens.ts';
+import { hasPython, pythonPath } from '../support/python.ts';
 import { until } from '../support/until.ts';
 import { copySweep, openSite, refusal, statusOf, type Site } from './server.ts';
 
@@ -278,6 +283,46 @@ describe('with allowed origins', () => {
     expect(await deleting({ ...proxied, 'Sec-Fetch-Site': 'same-origin' })).toBe(404);
     expect(await deleting({ ...proxied, 'Sec-Fetch-Site': 'same-site' })).toBe(403);
   });
+});
+
+it.runIf(hasPython)("the manual's pandas line reads the results, with a token too", async () => {
+  const name = 'a "name", with ü';
+  await site.client.uploadPredictions('unsure', 'sample', 'I do not know.\n'.repeat(40));
+  const { experiments } = await site.run({ ...copySweep({}, { model: 'uploaded:unsure' }), name });
+  const manual = readFileSync(packagePath('docs', 'api.md'), 'utf8');
+  const [line, option] = [/```python\n(.*)\n```/, /`(storage_options=.*?)`/].map(
+    (code) => code.exec(manual)![1]!,
+  );
+  const [guarded, { secret }] = [await site.serve({ requireTokens: true }), await tokenFor('pandas', 'read')];
+  const lines = [
+    line!.replace('http://127.0.0.1:7410', site.url),
+    line!
+      .replace('http://127.0.0.1:7410', guarded.url)
+      .replace(/\)$/, `, ${option!.replace('TOKEN', secret)})`),
+  ];
+  const script = [
+    'import pandas',
+    ...lines.flatMap((one) => [one, 'print(results.to_json(orient="records"))']),
+  ];
+  const { stdout } = await promisify(execFile)(pythonPath(), ['-c', script.join('\n')], { env: {} });
+
+  const [{ id, scores }] = experiments as [any];
+  const row = {
+    id,
+    sweep: name,
+    model: 'uploaded:unsure',
+    rows: 40,
+    testLimit: null,
+    imported: false,
+    chrf: expect.closeTo(scores.chrf.score, 9),
+  };
+  const frames = stdout
+    .trim()
+    .split('\n')
+    .map((frame) => JSON.parse(frame));
+  expect(frames).toMatchObject([[row], [row]]);
+  const [served] = await (await site.send('/v1/results?status=succeeded')).json();
+  expect(Object.keys(frames[0][0])).toEqual(Object.keys(served));
 });
 
 it('gives Prometheus the depth of the queue and the time of requests', async () => {

@@ -33,14 +33,18 @@ export async function openDashboard() {
   });
   context.setDefaultTimeout(60_000);
 
-  /** The test fails if its page throws, breaks its policy, opens a dialog or turns to an origin not in `calls`. */
+  /**
+   * The test fails if its page throws, breaks its policy, opens a dialog or turns to another origin, but for what
+   * `throws` and `calls` expect.
+   */
   async function visit(
     path: string,
     {
       url = site.url,
       colorScheme = 'light',
       calls = [],
-    }: { url?: string; calls?: string[] } & Pick<BrowserContextOptions, 'colorScheme'> = {},
+      throws,
+    }: { url?: string; calls?: string[]; throws?: RegExp } & Pick<BrowserContextOptions, 'colorScheme'> = {},
   ) {
     const page = await context.newPage();
     const faults: string[] = [];
@@ -57,7 +61,7 @@ export async function openDashboard() {
     );
     onTestFinished(async () => {
       await page.close();
-      expect(faults).toEqual([]);
+      expect(faults.filter((fault) => !throws?.test(fault))).toEqual([]);
     });
     await page.emulateMedia({ colorScheme });
     await page.goto(url + path);

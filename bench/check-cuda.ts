@@ -52,6 +52,10 @@ const TINY: Record<string, (options: OpenOptions) => Promise<Verbalizer>> = {
   'tiny-vogue': (options) => openVogue(options, undefined, { ...SMALL, positions: 'sinusoidal' }),
 };
 
+/** One of them gets all that a recipe can add to a step. */
+const TUNED = 'tiny-mt5';
+const TUNING = { weightDecay: 0.01, labelSmoothing: 0.1 };
+
 const LANGUAGE_MODELS = 'tiny-akermi';
 
 /** Short, since the RNN is unrolled over them. */
@@ -86,7 +90,7 @@ async function run(
   if (model === LANGUAGE_MODELS) return runLanguageModels(backend, begin);
   const tiny = TINY[model];
   const { revision, defaults } = await familyFor(tiny ? 'rnn' : model).identify(tiny ? 'rnn' : model);
-  const recipe = { ...DEFAULTS, ...defaults, precision };
+  const recipe = { ...DEFAULTS, ...defaults, precision, ...(model === TUNED && TUNING) };
   const options = { model, revision: revision!, recipe, backend: async () => backend, report: () => {} };
   const verbalizer = await (tiny ? tiny(options) : familyFor(model).open(options));
   const examples = tiny ? TINY_EXAMPLES : await trainingExamples(masking);

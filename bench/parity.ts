@@ -16,7 +16,7 @@ import { PretrainedVerbalizer } from '../lib/models/pretrained/verbalizer.ts';
 import type { Pair } from '../lib/models/seq2seq/objective.ts';
 import { packagePath } from '../lib/platform/paths.ts';
 
-export const TINY_MODELS = ['tiny-t5', 'tiny-flan-t5', 'tiny-bart'];
+export const TINY_MODELS = ['tiny-t5', 'tiny-flan-t5', 'tiny-bart', 'tiny-mt5'];
 
 export const TOLERANCE = 1e-4;
 
@@ -114,7 +114,7 @@ export async function compareGradients(backend: Backend, name: string): Promise<
 }
 
 /** A key's bias moves all of a query's scores alike. Its gradient is rounding noise, which Adam scales up to a full step. */
-const hasNoEffect = (name: string): boolean => name.endsWith('k_proj.bias');
+export const hasNoEffect = (name: string): boolean => name.endsWith('k_proj.bias');
 
 /** The losses and norms of three clipped Adam steps, and the weights after them. */
 export async function compareSteps(

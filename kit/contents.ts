@@ -11,7 +11,7 @@ import { splitStatistics } from '../lib/datasets/statistics.ts';
 import { checkUsable } from '../lib/datasets/usable.ts';
 import { SPLITS } from '../lib/domain/dataset.ts';
 import { folderFiles, hubFiles, modelFileList, type ModelFiles } from '../lib/models/checkpoints/files.ts';
-import { folderName } from '../lib/models/checkpoints/hub/cache.ts';
+import { absenceOf, folderName } from '../lib/models/checkpoints/hub/cache.ts';
 import { resolveRevision } from '../lib/models/checkpoints/hub/revision.ts';
 import { CHECKPOINTS } from '../lib/models/families/akermi/open.ts';
 import { familyFor } from '../lib/models/lookup.ts';
@@ -131,11 +131,17 @@ export async function addModel(large: string, model: string, manifest: Manifest)
     const { id, revision } = hubName(model);
     const { commit } = await resolveRevision({ id, report: console.error }, revision);
     const folder = join(large, 'hub', folderName(id));
-    for (const file of await modelFileList(hubFiles(id, commit, console.error)))
+    const files = hubFiles(id, commit, console.error);
+    for (const file of await modelFileList(files))
       await copy(file, join(folder, 'snapshots', commit, basename(file)));
-    if (commit === revision) return;
-    const reference = join(folder, 'refs', revision);
-    await mkdir(dirname(reference), { recursive: true });
-    await writeFile(reference, commit);
+    const names = [
+      ...(commit === revision ? [] : [revision]),
+      ...(files.local('tokenizer.json') ? [] : [absenceOf(commit, 'tokenizer.json')]),
+    ];
+    for (const name of names) {
+      const reference = join(folder, 'refs', name);
+      await mkdir(dirname(reference), { recursive: true });
+      await writeFile(reference, commit);
+    }
   }
 }

@@ -7,7 +7,13 @@ import { openModel, TINY_MODELS } from '../support/models.ts';
 test.each(TINY_MODELS)(
   'every node of %s has a CUDA kernel, and none waits for a copy to the host',
   async (name) => {
-    for (const recipe of [{}, { precision: 'bf16', outputVocabulary: 'training' } as const]) {
+    const tuned = {
+      precision: 'bf16',
+      outputVocabulary: 'training',
+      weightDecay: 0.1,
+      labelSmoothing: 0.1,
+    } as const;
+    for (const recipe of [{}, tuned]) {
       const { network } = await openModel(name, { recipe, engine: 'tensorflow' });
       expect(cudaProblems(network.model.parameters.graph)).toEqual([]);
     }

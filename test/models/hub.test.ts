@@ -7,7 +7,7 @@ import { promisify } from 'node:util';
 import { describe, expect, test, vi } from 'vitest';
 import { builtinVersion } from '../../lib/datasets/builtin.ts';
 import { parseSweep } from '../../lib/domain/sweep.ts';
-import { hubFiles, modelFileList } from '../../lib/models/checkpoints/files.ts';
+import { hubFiles, tokenizerFile, modelFileList } from '../../lib/models/checkpoints/files.ts';
 import { readCheckpoint } from '../../lib/models/pretrained/checkpoint.ts';
 import { identify } from '../../lib/models/pretrained/identify.ts';
 import { planSweep } from '../../lib/planning/plan.ts';
@@ -144,6 +144,24 @@ describe('planning', () => {
   ])('refuses %s where the hub lacks %s', async (model, lacking, detail) => {
     hub.fault = ({ url }, response) => url!.includes(lacking) && refuse(response, 404);
     await expect(plan(model)).rejects.toThrow(detail);
+  });
+
+  test('takes spiece.model for a tokenizer.json that the model lacks, but not for one that is out of reach', async () => {
+    const headers = { 'x-repo-commit': MAIN, etag: createHash('sha1').update('blob 0\0').digest('hex') };
+    const hasSpiece = ({ url }, response) =>
+      url.endsWith('spiece.model') && response.writeHead(200, headers).end();
+    hub.fault = (request, response) =>
+      request.url!.includes(`tiny/resolve/${MAIN}/tokenizer.json`)
+        ? refuse(response, 404)
+        : hasSpiece(request, response);
+    const [lacking, whole] = [hubFiles('lab/tiny', MAIN), hubFiles('lab/other', MAIN)];
+    expect((await identify('lab/tiny')).revision).toBe(MAIN);
+    const path = await tokenizerFile(lacking);
+    expect(path).toMatch(/spiece\.model$/);
+    await whole.fetch('spiece.model');
+    vi.stubEnv('HF_HUB_OFFLINE', '1');
+    expect(await tokenizerFile(lacking)).toBe(path);
+    await expect(tokenizerFile(whole)).rejects.toThrow(/HF_HUB_OFFLINE/);
   });
 
   test('accepts weights in shards', async () => {

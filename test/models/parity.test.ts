@@ -1,8 +1,25 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { compareDecoding, compareGradients, compareSteps, expectedOf } from '../../bench/parity.ts';
+import {
+  compareDecoding,
+  compareGradients,
+  compareSteps,
+  expectedOf,
+  hasNoEffect,
+} from '../../bench/parity.ts';
+import { split } from '../../lib/engine/parameters.ts';
 import { relativeBucket } from '../../lib/models/families/t5/t5.ts';
-import { ENGINE, modelFixture, testBackend, TINY_MODELS } from '../support/models.ts';
+import { rateAt } from '../../lib/models/schedules.ts';
+import {
+  ENGINE,
+  largestDifference,
+  modelFixture,
+  openModel,
+  RECIPE,
+  testBackend,
+  TINY_MODELS,
+  weightsOf,
+} from '../support/models.ts';
 
 const TOLERANCE = 1e-4;
 
@@ -29,6 +46,69 @@ describe.each(TINY_MODELS.map((name) => [name, ENGINE] as const))('%s on %s', (n
     const differing = await compareDecoding(await testBackend(engine), name);
     expect(Object.values(differing), JSON.stringify(differing)).toEqual(decoded.map(() => 0));
   });
+});
+
+const recipes = JSON.parse(readFileSync(modelFixture('recipes.json'), 'utf8'));
+
+/** Against evenly spaced values of each tensor. */
+function sampledDifferences(found: Map<string, Float32Array>, expected: Record<string, number[]>) {
+  return Object.fromEntries(
+    Object.entries(expected).map(([name, samples]) => {
+      const values = found.get(name)!;
+      const picked = samples.map(
+        (_, at) => values[Math.floor((at * (values.length - 1)) / (samples.length - 1))]!,
+      );
+      return [name, largestDifference(picked, samples)];
+    }),
+  );
+}
+
+test.each([
+  ['tiny-t5', 1],
+  ['tiny-bart', 2],
+])(
+  `%s on ${ENGINE} follows the Trainer's decay, schedule and smoothing, in %i parts`,
+  async (name, parts) => {
+    const { recipe, losses, norms, gradients, weights, plainLoss } = recipes.trained[name];
+    const pairs = expectedOf(name).batches[0]!;
+    const verbalizer = await openModel(name, { recipe: { ...recipe, measuresLoss: true } });
+    const { model } = verbalizer.network;
+    const feeds = model.feeds(pairs, 1 / pairs.flatMap(({ target }) => target).length, [0, 0]);
+    const found = model.session.run(feeds, model.optimizer.gradients).flatMap((whole, index) => {
+      const stored = model.parameters.trained[index]!;
+      return split(whole as Float32Array, stored).map(
+        (values, part) => [stored.parts[part]!.name, values] as const,
+      );
+    });
+    expectAgreement(sampledDifferences(new Map(found), gradients));
+
+    const training = verbalizer.network.startTraining(pairs);
+    const steps = losses.map((_, step) => training.step(step, parts).wait());
+    const comparable = Object.entries(weights).filter(([weight]) => !hasNoEffect(weight));
+    expectAgreement({
+      losses: largestDifference(
+        steps.map(({ loss }) => loss),
+        losses,
+      ),
+      norms: largestDifference(
+        steps.map(({ gradientNorm }) => gradientNorm),
+        norms,
+      ),
+      plainLoss: Math.abs(model.meanLoss(pairs, parts) - plainLoss),
+      ...sampledDifferences(weightsOf(verbalizer), Object.fromEntries(comparable)),
+    });
+  },
+);
+
+test("each schedule gives transformers' rates, but for a warm-up that is a step ahead", () => {
+  expect(recipes.schedules).toHaveLength(9);
+  for (const { rates, ...settings } of recipes.schedules) {
+    const { warmupSteps } = settings;
+    const recipe = { ...RECIPE, ...settings, learningRate: 1 };
+    const expected = rates.map((rate, step) => (step < warmupSteps ? rate + 1 / warmupSteps : rate));
+    const found = rates.map((_, step) => rateAt(step, rates.length, recipe));
+    expect(largestDifference(found, expected)).toBeLessThan(1e-12);
+  }
 });
 
 test("T5's position buckets agree at its real size", () => {

@@ -27,7 +27,8 @@ afterAll(() => rmSync(root, { recursive: true }));
 const newFolder = () => mkdtempSync(join(root, 'folder-'));
 const examples = sampleExamples('answer').slice(0, 20);
 
-describe.each(TINY_MODELS)('%s', (name) => {
+// mT5 has the layers of Flan-T5.
+describe.each(TINY_MODELS.filter((name) => name !== 'tiny-mt5'))('%s', (name) => {
   test('with dropout on, the gradient matches a finite difference', async () => {
     const verbalizer = await openModel(name);
     const { model, objective } = verbalizer.network;

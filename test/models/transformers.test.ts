@@ -1,10 +1,12 @@
 // Real checkpoints and saved folders, beside Python transformers.
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { spell } from '../../lib/domain/marked-text.ts';
 import { hubFiles, weightFiles } from '../../lib/models/checkpoints/files.ts';
+import { readSentencePiece } from '../../lib/models/checkpoints/sentencepiece.ts';
+import { readCheckpoint } from '../../lib/models/pretrained/checkpoint.ts';
 import { identify } from '../../lib/models/pretrained/identify.ts';
 import { examplesIn, openModel, sampleExamples, TINY_MODELS } from '../support/models.ts';
 import { askOracle, hasPython } from '../support/python.ts';
@@ -69,15 +71,43 @@ test.skipIf(!hasPython || !hasShared).each(REAL_MODELS)(
   },
 );
 
+test.skipIf(!hasShared)('the tokenizer made from spiece.model is that of tokenizer.json', async () => {
+  const files = await served('t5-small');
+  const spiece = (await files.fetch('spiece.model'))!;
+  const lacking = {
+    ...files,
+    fetch: async (file: string) => (file === 'tokenizer.json' ? null : files.fetch(file)),
+  };
+  const [made, given] = [(await readCheckpoint(lacking)).tokenizer, (await readCheckpoint(files)).tokenizer];
+  const [ours, theirs] = [made.toJSON(), given.toJSON()] as any[];
+  // Only T5's tokenizer.json adds the sentinels; mT5's are pieces.
+  expect(ours.model.vocab).toEqual(theirs.model.vocab.slice(0, 32_000));
+  expect([ours.normalizer, ours.post_processor]).toEqual([theirs.normalizer, theirs.post_processor]);
+  const text = ' Who  founded Škoda ﬁrst, in １８９５? </s>';
+  expect(made.encode([text])).toEqual(given.encode([text]));
+  expectMarkersRoundTrip(made);
+
+  const cut = join(root, 'spiece.model');
+  for (const length of [0, 9, 100_000]) {
+    writeFileSync(cut, readFileSync(spiece).subarray(0, length));
+    await expect(readSentencePiece(cut)).rejects.toThrow(/not a whole SentencePiece model.*save_pretrained/);
+  }
+});
+
 test.skipIf(!hasPython)('transformers loads a saved folder whole, and decodes the same text', async () => {
   const [jobs, ours] = [[] as object[], [] as object[]];
   for (const [index, name] of [...TINY_MODELS, 'tiny-t5'].entries()) {
     // Any model learns to open with the placeholder, where all its targets do.
     const opening = sampleExamples('answer').filter(({ target }) => spell(target).startsWith('[answer]'));
-    const examples = (index % 2 ? opening : sampleExamples('none')).slice(0, 8);
+    const examples = (index === 1 || index === TINY_MODELS.length ? opening : sampleExamples('none')).slice(
+      0,
+      8,
+    );
     const recipe = {
       learningRate: 0.02,
-      outputVocabulary: index === 3 ? ('training' as const) : ('full' as const),
+      // A whole number, where transformers may want a float.
+      dropout: index < 2 ? null : 0,
+      outputVocabulary: index === TINY_MODELS.length ? ('training' as const) : ('full' as const),
     };
     const verbalizer = await openModel(name, { recipe });
     const training = verbalizer.startTraining(examples);

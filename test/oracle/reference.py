@@ -1,7 +1,7 @@
 """What verbalab does with a checkpoint, restated with transformers."""
 
 import torch
-from transformers import GenerationConfig
+from transformers import AutoConfig, AutoModelForSeq2SeqLM, GenerationConfig, PreTrainedTokenizerFast
 
 # In the order of their ids, each with the words that its embedding starts from.
 MARKERS = {"[answer]": "answer", "[answers]": "answers", "[sep_answer]": "answer:", "[entity]": "entity"}
@@ -21,6 +21,15 @@ def add_markers(model, tokenizer):
             for matrix in matrices:
                 matrix[first + offset] = matrix[ids].mean(0)
     return first + len(MARKERS)
+
+
+def open_without_dropout(folder):
+    """Returns the model with its markers, and the number of tokens."""
+    config = AutoConfig.from_pretrained(folder)
+    rates = ["dropout_rate", "dropout", "attention_dropout", "activation_dropout"]
+    config.update({rate: 0.0 for rate in rates if hasattr(config, rate)})
+    model = AutoModelForSeq2SeqLM.from_pretrained(folder, config=config)
+    return model, add_markers(model, PreTrainedTokenizerFast(tokenizer_file=str(folder / "tokenizer.json")))
 
 
 def padded(sequences, value, multiple=1):

@@ -1,14 +1,18 @@
-"""Makes the tiny random checkpoints in test/fixtures/models, and what transformers computes with them."""
+"""Makes the tiny random checkpoints in test/fixtures/models, and what transformers computes with them.
+
+Name some of t5, flan-t5, bart and mt5 to make only those.
+"""
 
 import itertools
 import json
 import random
 import re
+import sys
 from pathlib import Path
 
 import torch
 import transformers
-from reference import add_markers, batch_inputs, generate
+from reference import batch_inputs, generate, open_without_dropout
 from safetensors.torch import save_file
 from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, processors, trainers
 from transformers.models.t5.modeling_t5 import T5Attention
@@ -16,7 +20,6 @@ from transformers.models.t5.modeling_t5 import T5Attention
 ROOT = Path(__file__).parents[2]
 FIXTURES = ROOT / "test/fixtures/models"
 RECIPE = {"learningRate": 1e-3, "clipNorm": 0.5}
-NO_DROPOUT = {"t5": ["dropout_rate"], "bart": ["dropout", "attention_dropout", "activation_dropout"]}
 
 
 def corpus():
@@ -79,6 +82,23 @@ def flan_t5(tokenizer):
     return model
 
 
+def mt5(tokenizer):
+    config = transformers.MT5Config(
+        vocab_size=tokenizer.get_vocab_size() + 12,
+        d_model=16,
+        d_kv=4,
+        d_ff=12,
+        num_heads=2,
+        num_layers=1,
+        relative_attention_num_buckets=8,
+        relative_attention_max_distance=12,
+        tokenizer_class="T5Tokenizer",  # as on the hub
+    )
+    model = transformers.MT5ForConditionalGeneration(config)
+    model.lm_head.weight = torch.nn.Parameter(model.lm_head.weight.clone())
+    return model
+
+
 def bart(tokenizer):
     config = transformers.BartConfig(
         vocab_size=tokenizer.get_vocab_size(),
@@ -127,12 +147,8 @@ def ends_at_many_lengths(model):
     )
 
 
-def write_expected(folder, model_type, seed):
-    model = transformers.AutoModelForSeq2SeqLM.from_pretrained(
-        folder, **dict.fromkeys(NO_DROPOUT[model_type], 0.0)
-    )
-    tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_file=str(folder / "tokenizer.json"))
-    tokens = add_markers(model, tokenizer)
+def write_expected(folder, seed):
+    model, tokens = open_without_dropout(folder)
     draw = random.Random(seed)
 
     def sequence():
@@ -176,8 +192,15 @@ def write_buckets():
 def main():
     torch.set_num_threads(1)
     unigram = t5_tokenizer()
-    kinds = [("t5", t5, unigram), ("flan-t5", flan_t5, unigram), ("bart", bart, bart_tokenizer())]
+    kinds = [
+        ("t5", t5, unigram),
+        ("flan-t5", flan_t5, unigram),
+        ("bart", bart, bart_tokenizer()),
+        ("mt5", mt5, unigram),
+    ]
     for name, make, tokenizer in kinds:
+        if sys.argv[1:] and name not in sys.argv[1:]:
+            continue
         for seed in itertools.count():
             torch.manual_seed(seed)
             model = make(tokenizer)
@@ -188,7 +211,7 @@ def main():
         model.save_pretrained(folder)
         (folder / "generation_config.json").unlink()
         tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
-        write_expected(folder, model.config.model_type, seed)
+        write_expected(folder, seed)
     write_buckets()
 
 

@@ -18,6 +18,8 @@ const SINGLE = 'model.safetensors';
 const INDEX = 'model.safetensors.index.json';
 /** A model has one or the other. */
 export const WEIGHT_FILES = [SINGLE, INDEX];
+/** The first that a model has is its tokenizer. */
+export const TOKENIZER_FILES = ['tokenizer.json', 'spiece.model'];
 
 function readableFile(path: string): string | null {
   try {
@@ -46,7 +48,7 @@ export function hubFiles(id: string, commit: string, report?: (message: string) 
 
 export function missingFile(model: string, file: string): InvalidInputError {
   return new InvalidInputError(
-    `${model} has no ${file}. A model needs config.json, tokenizer.json and safetensors weights, as ` +
+    `${model} has no ${file}. A model needs config.json, tokenizer.json or spiece.model, and safetensors weights, as ` +
       "transformers' save_pretrained writes them for a model and its tokenizer",
   );
 }
@@ -55,6 +57,14 @@ export async function requiredFile(files: ModelFiles, file: string): Promise<str
   const path = await files.fetch(file);
   if (path) return path;
   throw missingFile(files.name, file);
+}
+
+export async function tokenizerFile(files: ModelFiles): Promise<string> {
+  for (const file of TOKENIZER_FILES) {
+    const path = await files.fetch(file);
+    if (path) return path;
+  }
+  throw missingFile(files.name, TOKENIZER_FILES[0]!);
 }
 
 /** The one file of weights, or all its shards. */
@@ -76,7 +86,7 @@ export async function weightFiles(files: ModelFiles): Promise<string[]> {
 
 /** All that a model needs. */
 export async function modelFileList(files: ModelFiles): Promise<string[]> {
-  const described = [await requiredFile(files, 'config.json'), await requiredFile(files, 'tokenizer.json')];
+  const described = [await requiredFile(files, 'config.json'), await tokenizerFile(files)];
   const weights = await weightFiles(files);
   return [...described, ...weights, ...(files.local(SINGLE) ? [] : [files.local(INDEX)!])];
 }

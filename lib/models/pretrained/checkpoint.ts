@@ -1,9 +1,10 @@
 import { applyEdits, modify } from 'jsonc-parser';
 import type { Marker } from '../../domain/marked-text.ts';
 import type { Weights } from '../../engine/parameters.ts';
-import { type ModelFiles, requiredFile, weightFiles } from '../checkpoints/files.ts';
+import { type ModelFiles, requiredFile, tokenizerFile, weightFiles } from '../checkpoints/files.ts';
 import { parseJsonObject, readJson, readJsonText } from '../checkpoints/json-file.ts';
 import { readSafetensors } from '../checkpoints/safetensors.ts';
+import { readSentencePiece } from '../checkpoints/sentencepiece.ts';
 import type { Blueprint } from './blueprint.ts';
 import { readConfig } from './config.ts';
 import { MarkedTokenizer } from './tokenizer.ts';
@@ -45,10 +46,9 @@ export async function readCheckpoint(files: ModelFiles): Promise<Checkpoint> {
   const configPath = await requiredFile(files, 'config.json');
   const configText = await readJsonText(configPath);
   const { blueprint } = readConfig(parseJsonObject(configText, configPath), files.name);
-  const tokenizer = new MarkedTokenizer(
-    await readJson(await requiredFile(files, 'tokenizer.json')),
-    files.name,
-  );
+  const tokenizerPath = await tokenizerFile(files);
+  const readTokenizer = tokenizerPath.endsWith('.json') ? readJson : readSentencePiece;
+  const tokenizer = new MarkedTokenizer(await readTokenizer(tokenizerPath), files.name);
   const stored = await readSafetensors(await weightFiles(files));
   const added = tokenizer.newMarkers.map((marker) => ({
     id: tokenizer.markerIds[marker],

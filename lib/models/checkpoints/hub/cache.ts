@@ -68,6 +68,9 @@ export async function replaceFile(path: string, write: (temporary: string) => Pr
   }
 }
 
+/** A name to remember a commit under. Without the hub, it tells a file that the model lacks from one not cached. */
+export const absenceOf = (commit: string, file: string): string => `absent/${commit}/${file}`;
+
 /** The commits that the caches have under this name, the latest first. */
 export async function knownCommits(id: string, reference: string): Promise<string[]> {
   const known: { commit: string; seen: number }[] = [];

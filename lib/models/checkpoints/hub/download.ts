@@ -5,7 +5,15 @@ import { withDownloadLock } from '../../../platform/download-lock.ts';
 import { UnavailableError } from '../../../platform/errors.ts';
 import { hashFile } from '../../../platform/file-hash.ts';
 import { pause } from '../../../platform/timing.ts';
-import { cachedFile, isReadable, replaceFile, writeToCache } from './cache.ts';
+import {
+  absenceOf,
+  cachedFile,
+  isReadable,
+  knownCommits,
+  rememberCommit,
+  replaceFile,
+  writeToCache,
+} from './cache.ts';
 import {
   describeFile,
   type HubFile,
@@ -108,8 +116,15 @@ export async function fetchFile(
   const { id, report } = repository;
   const cached = cachedFile(id, commit, file);
   if (cached) return cached;
-  const described = await describeFile(repository, commit, file);
-  if (!described) return null;
+  const absence = absenceOf(commit, file);
+  const described = await describeFile(repository, commit, file).catch(async (error: unknown) => {
+    if (error instanceof UnavailableError && (await knownCommits(id, absence)).length > 0) return null;
+    throw error;
+  });
+  if (!described) {
+    await rememberCommit(id, absence, commit);
+    return null;
+  }
   return writeToCache(id, async (folder) => {
     const blob = join(folder, 'blobs', described.etag);
     await withDownloadLock(

@@ -1,6 +1,6 @@
 // Which commit of a model to use.
 import { InvalidInputError, UnavailableError } from '../../../platform/errors.ts';
-import { missingFile, type ModelFiles, modelFileList, WEIGHT_FILES } from '../files.ts';
+import { missingFile, type ModelFiles, modelFileList, TOKENIZER_FILES, WEIGHT_FILES } from '../files.ts';
 import { cachedFile, COMMIT, knownCommits, rememberCommit } from './cache.ts';
 import { describeFile, type Repository, USE_A_FOLDER } from './client.ts';
 import { findConversion } from './conversion.ts';
@@ -30,8 +30,8 @@ async function hasAny(repository: Repository, commit: string, files: readonly st
 async function askHub(repository: Repository, revision: string): Promise<Resolved> {
   const { id } = repository;
   const head = COMMIT.test(revision) ? revision : await headOf(repository, revision);
-  for (const file of ['config.json', 'tokenizer.json']) {
-    if (!(await hasAny(repository, head, [file]))) throw missingFile(id, file);
+  for (const files of [['config.json'], TOKENIZER_FILES]) {
+    if (!(await hasAny(repository, head, files))) throw missingFile(id, files[0]!);
   }
   let commit: string | null = head;
   if (!(await hasAny(repository, head, WEIGHT_FILES))) {

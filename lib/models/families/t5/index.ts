@@ -2,7 +2,7 @@ import type { Blueprint, PretrainedFamily } from '../../pretrained/blueprint.ts'
 import { type T5Config, t5Config } from './config.ts';
 import { t5 } from './t5.ts';
 
-function blueprintOf(config: T5Config): Blueprint {
+export function t5Blueprint(config: T5Config): Blueprint {
   const width = config.d_model;
   const attention = 4 * width * config.num_heads * config.d_kv;
   const layer = attention + (config.feed_forward_proj === 'relu' ? 2 : 3) * width * config.d_ff;
@@ -50,5 +50,5 @@ export const t5Family: PretrainedFamily = {
     'flan-t5-xxl': { id: 'google/flan-t5-xxl' },
   },
   defaults: { epochs: 10, batchSize: 32, learningRate: 1e-4, warmupSteps: 0, clipNorm: 5 },
-  blueprint: t5Config.transform(blueprintOf),
+  blueprint: t5Config.transform(t5Blueprint),
 };

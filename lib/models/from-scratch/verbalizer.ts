@@ -11,6 +11,7 @@ import { type Design, type Ids, type Lexicon, MAX_WORDS, type WordNetwork } from
 import { NewWeights } from './new-weights.ts';
 import { Vocabulary } from './vocabulary.ts';
 import type { WordVectors } from './word-vectors.ts';
+import { lacksWords } from './words.ts';
 
 const WEIGHTS = 'model.safetensors';
 
@@ -75,10 +76,13 @@ export class WordVerbalizer<Side extends string> implements Verbalizer {
     const { network, lexicons } = this.trained;
     const rows = inputs.map((input) => design.read(input));
     const encoded = this.encode(rows, design.sides, network.inputLimit ?? MAX_WORDS);
-    return network.generate(encoded, settings, onProgress).map(({ ids, stopReason }, index) => ({
-      template: design.write(lexicons.target.vocabulary.decode(ids), inputs[index]!),
-      stopReason,
-    }));
+    const side = design.sides[0]!;
+    const isKnown = (word: string): boolean => lexicons[side].vocabulary.has(word);
+    return network.generate(encoded, settings, onProgress).map(({ ids, stopReason }, index) => {
+      const input = inputs[index]!;
+      const template = design.write(lexicons.target.vocabulary.decode(ids), input);
+      return { template, stopReason, damaged: lacksWords(input, rows[index]![side], template, isKnown) };
+    });
   }
 
   canWrite(_reference: string, example: TrainingExample): boolean {

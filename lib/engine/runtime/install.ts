@@ -6,7 +6,7 @@ import { withDownloadLock } from '../../platform/download-lock.ts';
 import { codeOf, UnavailableError } from '../../platform/errors.ts';
 import { makeFolder } from '../../platform/folders.ts';
 import { cacheFolder } from '../../platform/paths.ts';
-import { COMPILER, findTool } from './tools.ts';
+import { COMPILER, findTool, type Tool } from './tools.ts';
 import { downloadWheel, unpackWheel, type Wheel } from './wheels.ts';
 
 type Report = (message: string) => void;
@@ -24,7 +24,9 @@ export interface Installation {
   /** The hashes of what else goes into it, and our own source file. */
   recipe: readonly string[];
   source?: string;
-  /** Adds to the unpacked wheels in `staged`, with a C++ compiler. */
+  /** What `build` needs, where that is no C++ compiler. */
+  tool?: Tool;
+  /** Adds to the unpacked wheels in `staged`. */
   build?(places: { staged: string; scratch: string; report: Report }): Promise<void>;
 }
 
@@ -44,7 +46,7 @@ async function removeLeftovers(folder: string): Promise<void> {
 }
 
 async function setUp(installation: Installation, folder: string, report: Report): Promise<void> {
-  if (installation.build) await findTool(COMPILER); // before the long download
+  if (installation.build) await findTool(installation.tool ?? COMPILER); // before the long download
   await removeLeftovers(folder);
   const downloads = `${folder}.downloads`;
   const scratch = await mkdtemp(`${folder}.partial-`);

@@ -10,6 +10,8 @@ export interface Tool {
   /** Ways to start it, of which the first that answers is used. */
   commands: readonly (readonly string[])[];
   fix: string;
+  /** What it sets up, where that is no engine. */
+  purpose?: string;
   /** An earlier version is passed over. */
   oldest?: { version: string; fix: string };
 }
@@ -42,14 +44,20 @@ export interface FoundTool {
 
 const execute = promisify(execFile);
 
-export async function findTool({ name, commands, fix, oldest }: Tool): Promise<FoundTool> {
-  let problem = `${name} is needed to set up an engine and was not found; ${fix}`;
+export async function findTool({
+  name,
+  commands,
+  fix,
+  oldest,
+  purpose = 'an engine',
+}: Tool): Promise<FoundTool> {
+  let problem = `${name} is needed to set up ${purpose} and was not found; ${fix}`;
   for (const [program, ...leading] of commands) {
     const answer = await execute(program!, [...leading, '--version']).catch(() => null);
     if (!answer) continue;
     const version = /\d+\.\d+(\.\d+)?/.exec(answer.stdout)?.[0] ?? '';
     if (oldest && version && version.localeCompare(oldest.version, 'en', { numeric: true }) < 0) {
-      problem = `${name} ${version} is too old to set up an engine, which takes ${oldest.version} or newer: ${oldest.fix}`;
+      problem = `${name} ${version} is too old to set up ${purpose}, which takes ${oldest.version} or newer: ${oldest.fix}`;
       continue;
     }
     return {

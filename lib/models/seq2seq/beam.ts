@@ -1,5 +1,14 @@
 // Beam search as transformers does it with `length_penalty=1` and `early_stopping=False`.
-import { forcedToken, type Generated, type SearchSettings, type Stepper } from './search.ts';
+import {
+  answered,
+  forcedToken,
+  type Generated,
+  type LateStepper,
+  runNow,
+  type SearchSettings,
+  type Stepper,
+  type Steps,
+} from './search.ts';
 
 interface Hypothesis extends Generated {
   /** The sum of its tokens' log-probabilities, or once finished their mean. */
@@ -31,6 +40,10 @@ function advance(beam: Beam, candidates: Hypothesis[], length: number, settings:
 }
 
 export function beamSearch(stepper: Stepper, sources: number, settings: SearchSettings): Generated[] {
+  return runNow(beamSteps(stepper, sources, settings));
+}
+
+export function* beamSteps(stepper: LateStepper, sources: number, settings: SearchSettings): Steps {
   const { start, end } = settings.tokens;
   const all = Array.from({ length: sources }, (_, parent): Beam => ({
     running: [{ ids: [], score: 0, parent, stopReason: 'length' }],
@@ -39,9 +52,11 @@ export function beamSearch(stepper: Stepper, sources: number, settings: SearchSe
   let open = all;
   for (let length = 1; open.length > 0; length++) {
     const rows = open.flatMap(({ running }) => running);
-    const next = stepper.likeliest(
-      rows.map(({ ids }) => ids.at(-1) ?? start),
-      2 * settings.beams,
+    const next = yield* answered(
+      stepper.likeliest(
+        rows.map(({ ids }) => ids.at(-1) ?? start),
+        2 * settings.beams,
+      ),
     );
     const width = next.ids.length / rows.length;
     const forced = forcedToken(length, settings);

@@ -1,4 +1,13 @@
-import { forcedToken, type Generated, type SearchSettings, type Stepper } from './search.ts';
+import {
+  answered,
+  forcedToken,
+  type Generated,
+  type LateStepper,
+  runNow,
+  type SearchSettings,
+  type Stepper,
+  type Steps,
+} from './search.ts';
 
 /** The open rows, with the last of them in the places of finished ones, so that all others stay where they are. */
 function fillGaps(isOpen: readonly boolean[]): number[] {
@@ -7,6 +16,10 @@ function fillGaps(isOpen: readonly boolean[]): number[] {
 }
 
 export function greedySearch(stepper: Stepper, sources: number, settings: SearchSettings): Generated[] {
+  return runNow(greedySteps(stepper, sources, settings));
+}
+
+export function* greedySteps(stepper: LateStepper, sources: number, settings: SearchSettings): Steps {
   const { start, end } = settings.tokens;
   const outputs = Array.from({ length: sources }, (): Generated => ({ ids: [], stopReason: 'length' }));
   let rows = outputs;
@@ -15,7 +28,7 @@ export function greedySearch(stepper: Stepper, sources: number, settings: Search
     if (open.length === 0) break;
     stepper.rearrange(open, open);
     rows = open.map((row) => rows[row]!);
-    const best = stepper.best(rows.map(({ ids }) => ids.at(-1) ?? start));
+    const best = yield* answered(stepper.best(rows.map(({ ids }) => ids.at(-1) ?? start)));
     for (const [row, output] of rows.entries()) {
       const id = forcedToken(length, settings) ?? best[row]!;
       output.ids.push(id);

@@ -1,5 +1,10 @@
 import type { SpecialTokens } from './architecture.ts';
 
+export interface Candidates {
+  ids: number[];
+  logProbabilities: ArrayLike<number>;
+}
+
 /** A decoder in the middle of a batch. It starts with one empty hypothesis for each source. */
 export interface Stepper {
   /** Called between steps. Goes on with the hypotheses `parents`: equally many, in order, for each of `sources`. */
@@ -7,7 +12,32 @@ export interface Stepper {
   /** Appends a token to each hypothesis, and gives the best one to follow it. */
   best(ids: readonly number[]): number[];
   /** The same with up to `count` candidates for each, best first: [hypotheses, candidates]. */
-  likeliest(ids: readonly number[], count: number): { ids: number[]; logProbabilities: ArrayLike<number> };
+  likeliest(ids: readonly number[], count: number): Candidates;
+}
+
+/** One that may answer later, as a runtime in a browser does. */
+export interface LateStepper extends Pick<Stepper, 'rearrange'> {
+  best(ids: readonly number[]): number[] | Promise<number[]>;
+  likeliest(ids: readonly number[], count: number): Candidates | Promise<Candidates>;
+}
+
+/** A search that pauses at each of its stepper's answers, so that one text serves both kinds of stepper. */
+export type Steps<Result = Generated[]> = Generator<unknown, Result, unknown>;
+
+export function* answered<Value>(answer: Value | Promise<Value>): Steps<Value> {
+  return (yield answer) as Value;
+}
+
+export function runNow(steps: Steps): Generated[] {
+  let step = steps.next();
+  while (!step.done) step = steps.next(step.value);
+  return step.value;
+}
+
+export async function runAwaiting(steps: Steps): Promise<Generated[]> {
+  let step = steps.next();
+  while (!step.done) step = steps.next(await step.value);
+  return step.value;
 }
 
 export interface SearchSettings {

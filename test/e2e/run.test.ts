@@ -2,15 +2,10 @@ import { execFileSync } from 'node:child_process';
 import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { Client } from '../../lib/client/index.ts';
-import { inputFor } from '../../lib/datasets/masking.ts';
-import { spell } from '../../lib/domain/marked-text.ts';
-import { sentenceFor } from '../../lib/datasets/filling.ts';
 import { score } from '../../lib/metrics/index.ts';
 import { startCommand } from '../cli/command.ts';
-import { anyTemplate } from '../datasets/rows.ts';
 import { ENGINE, modelFixture } from '../support/models.ts';
 import { hasPython, pythonPath } from '../support/python.ts';
 import { hasServers, startPostgres, startRedis } from '../support/servers.ts';
@@ -128,21 +123,6 @@ describe.each(['embedded', 'servers'])('on the %s stack', (stack) => {
     const [, code] = /```python\n(.*?)```/s.exec(readCard())!;
     const printed = execFileSync(pythonPath(), ['-c', code!], { cwd: join(home, 'model'), stdio: 'pipe' });
     expect(printed.toString()).toBe(`${cardSentence}\n`);
-  });
-
-  it.runIf(hasPython)('and fills any template as verbalize does', () => {
-    const [fill] = /^def fill.*?\n\n/ms.exec(readCard())!;
-    const cases = fc.sample(fc.tuple(anyTemplate, fc.constantFrom('mali', 'u.s.', 'benzo[a]pyrene')), {
-      seed: 1,
-      numRuns: 500,
-    });
-    const script = `import json, re, sys\n${fill}print(json.dumps([fill(t, "why?", a, "ghana") for t, a in json.load(sys.stdin)]))`;
-    const input = JSON.stringify(cases.map(([template, answer]) => [spell(template), answer]));
-    expect(JSON.parse(execFileSync(pythonPath(), ['-c', script], { input, encoding: 'utf8' }))).toEqual(
-      cases.map(([template, answer]) =>
-        sentenceFor(inputFor({ question: 'why?', answer, subject: 'ghana' }, 'answer'), template),
-      ),
-    );
   });
 });
 

@@ -13,7 +13,7 @@ export interface Alphabet {
 const LETTER = /[\p{L}\p{M}\p{N}]/u;
 
 /** Letters that Unicode does not take apart. */
-const PLAIN_LETTERS: Record<string, string> = {
+export const PLAIN_LETTERS: Record<string, string> = {
   ...{ æ: 'ae', đ: 'd', ð: 'd', ħ: 'h', ı: 'i', ł: 'l', ø: 'o', œ: 'oe', þ: 'th' },
   ...{ Æ: 'Ae', Đ: 'D', Ð: 'D', Ħ: 'H', Ł: 'L', Ø: 'O', Œ: 'Oe', Þ: 'Th' },
 };
@@ -21,7 +21,7 @@ const PLAIN_LETTERS: Record<string, string> = {
 /** A shorter one may be a word that the model writes of its own accord, as "As" for "Ås". */
 const PLAIN_ENOUGH = /^[A-Za-z0-9]{4,}$/;
 
-const NAMES = ['Zorban', 'Kelmir', 'Vandok', 'Tarlun', 'Bexmor', 'Dulvin', 'Norpek', 'Galtor'];
+export const NAMES = ['Zorban', 'Kelmir', 'Vandok', 'Tarlun', 'Bexmor', 'Dulvin', 'Norpek', 'Galtor'];
 
 function madeUpName(index: number): string {
   return NAMES[index % NAMES.length]! + (Math.floor(index / NAMES.length) || '');

@@ -5,7 +5,7 @@ import { StandIns } from './stand-ins.ts';
 import type { MarkedTokenizer } from './tokenizer.ts';
 
 /** What T5 was pretrained on. A longer source or target is cut to it, and keeps its end token. */
-const MAX_TOKENS = 512;
+export const MAX_TOKENS = 512;
 
 /** The part of a checkpoint that concerns text. */
 interface TextFormat {

@@ -30,7 +30,7 @@ const MARKER_WORDS: Record<Marker, string> = {
 };
 
 /** With another rate of dropout, also in the config.json that is saved. Null keeps the checkpoint's. */
-export function withDropout(checkpoint: Checkpoint, rate: number | null): Checkpoint {
+export function withDropout(checkpoint: Checkpoint, rate: number | null = null): Checkpoint {
   if (rate === null) return checkpoint;
   // Edited as text: JavaScript would write 1.0 as 1, which transformers refuses where it wants a float.
   const formattingOptions = { insertSpaces: true, tabSize: 2 };

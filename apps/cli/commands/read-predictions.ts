@@ -36,14 +36,15 @@ function filterOf({ row, search, damaged, cutShort, answerMissing }: FilterFlags
 }
 
 function describePrediction(prediction: Prediction): string {
-  const { row, sentenceBleu, stopReason, question, answer, hypothesis, references } = prediction;
+  const { row, sentenceBleu, stopReason, question, answer, hypothesis, references, flags } = prediction;
   const fields = [
     ['question', question],
     ['answer', answer],
     ['output', hypothesis],
     ...references.map((text) => ['reference', text]),
   ];
-  return `row ${row}  sentence BLEU ${sentenceBleu.toFixed(1)}${stopReason === 'length' ? ', cut short' : ''}\n${columns(fields)}`;
+  const marks = `${stopReason === 'length' ? ', cut short' : ''}${flags.damaged ? ', damaged' : ''}`;
+  return `row ${row}  sentence BLEU ${sentenceBleu.toFixed(1)}${marks}\n${columns(fields)}`;
 }
 
 function describeDownloads(downloads: Downloads, folder: string): string {

@@ -2,15 +2,15 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { countAwkward } from '../../lib/datasets/awkward.ts';
 import { maskingExamples } from '../../lib/datasets/example.ts';
+import { sentenceFor } from '../../lib/datasets/filling.ts';
 import { exampleFor, inputFor } from '../../lib/datasets/masking.ts';
 import { prepareTest } from '../../lib/datasets/test-items.ts';
 import { normalize } from '../../lib/datasets/text.ts';
 import { spell } from '../../lib/domain/marked-text.ts';
-import { sentenceFor } from '../../lib/datasets/filling.ts';
 import { realize } from '../../lib/evaluation/realize.ts';
 import { anyTemplate, openContext, rowsOf, seeded } from './rows.ts';
 
-const MASKINGS = ['none', 'answer', 'answer+entity'] as const;
+const MASKINGS = ['none', 'answer', 'answer+entity', 'target'] as const;
 const ANSWER = { marker: 'answer' } as const;
 const ALL = { testLimit: null, references: 'all', answerFrom: 'first' } as const;
 const SOUND = { question: 'Sound?', answer: 'A', sentence: 'It is [A].' };
@@ -48,7 +48,29 @@ it('shows one row under each masking', () => {
       source: 'what is the capital of [entity]?',
       target: 'the capital of [entity] is [answer].',
     },
+    {
+      masking: 'target',
+      source: 'what is the capital of ghana? [sep_answer] accra',
+      target: 'the capital of ghana is [answer].',
+    },
   ]);
+});
+
+it('masks in any case, also behind letters that grow when they are lower-cased', () => {
+  const row = { question: 'İs İzmir big?', answer: 'YES', subject: 'İZMIR', references: [] };
+  const { source, target } = exampleFor(row, 'İİ: Yes, İzmir is.', 'answer+entity', { case: 'keep' }) as any;
+  expect([spell(source), spell(target)]).toEqual(['İs [entity] big?', 'İİ: [answer], [entity] is.']);
+});
+
+it.for(MASKINGS)('trains on a reworded answer as it is when asked, under %s', (masking) => {
+  const row = { question: 'How many?', answer: '2', references: [] };
+  const asked = { unmaskable: 'train' } as const;
+  expect(exampleFor(row, 'There are two.', masking)).toBe('answerAbsent');
+  expect(exampleFor(row, 'There are two.', masking, asked)).toEqual({
+    ...inputFor(row, masking),
+    target: ['there are two.'],
+  });
+  expect(exampleFor({ ...row, answer: '' }, 'There are two.', masking, asked)).toBe('noAnswer');
 });
 
 describe('an awkward sentence', () => {
@@ -260,6 +282,27 @@ describe('for any row', () => {
         expect([hypothesis]).toEqual(references);
         expect(hypothesis.split('ANS')).toHaveLength(2);
       }),
+      seeded,
+    );
+  });
+
+  it('a kept case comes back, and is scored only when asked', () => {
+    fc.assert(
+      fc.property(
+        anyRow,
+        fc.constantFrom(...MASKINGS),
+        fc.constantFrom('sentence', 'template'),
+        (row, masking, scoreOn) => {
+          const { target } = exampleFor(row, row.references[0]!, masking, { case: 'keep' }) as any;
+          const settings = { masking, scoreOn, case: 'keep' };
+          const { template: _, ...lower } = scored(row, trained(row, masking).target, { masking, scoreOn });
+          expect(scored(row, target, settings)).toMatchObject(lower);
+          const { hypothesis, references } = scored(row, target, { ...settings, scoreCase: 'match' });
+          // An answer or a subject is filled in as it is given, wherever the sentence has it in another case.
+          expect(hypothesis.toLowerCase()).toBe(references[0]!.toLowerCase());
+          if (row.bracketed && masking !== 'answer+entity') expect([hypothesis]).toEqual(references);
+        },
+      ),
       seeded,
     );
   });

@@ -28,7 +28,11 @@ const plain = ROWS.map(() => ['it is ', { marker: 'answer' }, '.']);
 function evaluate(settings: object = {}, templates: any[] = plain) {
   const spec = completeSpec({ model: 't5-small', dataset: 'own', ...settings });
   const { items } = prepareTest(ROWS, spec);
-  const outputs = templates.map((template) => ({ template, stopReason: 'end' as const }));
+  const outputs = templates.map((template, at) => ({
+    template,
+    stopReason: 'end' as const,
+    damaged: at === 1,
+  }));
   const stored: any = scoreOutputs(items, outputs, spec, { seen, canWrite: (text) => text.length < 19 });
   const provenance = {
     trainData: own,
@@ -51,7 +55,9 @@ test('whatever a model wrote, its honest result is equal', () => {
     .tuple(fc.array(part, { maxLength: 2 }), text)
     .map(([parts, end]) => [...parts.flatMap(([texts, marker]) => [texts.join(''), { marker }]), end]);
   const settings = fc.record({
-    masking: fc.constantFrom('answer', 'none', 'answer+entity'),
+    masking: fc.constantFrom('answer', 'none', 'answer+entity', 'target'),
+    case: fc.constantFrom('lower', 'keep'),
+    scoreCase: fc.constantFrom('ignore', 'match'),
     protocol: fc.constantFrom('standard', 'published'),
     scoreOn: fc.constantFrom('sentence', 'template'),
   });

@@ -94,6 +94,19 @@ describe('a cell', () => {
 });
 
 describe('the masking table', () => {
+  it.for([
+    [['target', 'none', 'answer'], { 'answer over none': 2, 'target over none': 5, 'target over answer': 3 }],
+    [['target', 'answer'], { 'target over answer': 3 }],
+  ] as const)('compares target with both other arms of %j', async ([maskings, gains]) => {
+    const scores = { none: 60, answer: 62, target: 65 };
+    const table = await tableFor(
+      'masking',
+      maskings.map((masking) => experimentOf(specOf({ masking }), scores[masking])),
+    );
+    const rows = table.parts[1]!.rows.map(({ labels, cells }) => [labels.at(-1), cells[0]!.value]);
+    expect(rows).toEqual(Object.entries(gains));
+  });
+
   it('pairs the arms, and states a setting that goes with one of them', async () => {
     const table = await tableFor('masking', [
       experimentOf(specOf({ masking: 'answer' }), 70),

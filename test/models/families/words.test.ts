@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { exampleFor } from '../../../lib/datasets/masking.ts';
+import { exampleFor, inputFor } from '../../../lib/datasets/masking.ts';
 import type { TrainingExample } from '../../../lib/domain/example.ts';
 import { spell } from '../../../lib/domain/marked-text.ts';
 import { logicalForm } from '../../../lib/models/families/vogue/logical-form.ts';
@@ -8,11 +8,24 @@ import { withNegatives } from '../../../lib/models/families/vogue/objective.ts';
 import { VOGUE_WORDS } from '../../../lib/models/families/vogue/words.ts';
 import { noam } from '../../../lib/models/schedules.ts';
 import { Vocabulary } from '../../../lib/models/from-scratch/vocabulary.ts';
-import { fromWords, piecesOf, textOf, toWords } from '../../../lib/models/from-scratch/words.ts';
+import { fromWords, lacksWords, piecesOf, textOf, toWords } from '../../../lib/models/from-scratch/words.ts';
 import { familyFor } from '../../../lib/models/lookup.ts';
 import { RECIPE } from '../../support/models.ts';
 
 describe('words', () => {
+  test('an output is damaged by an unknown word that it shows or had to copy, and not by a masked answer', () => {
+    const lacks = (question: string, output: string, masking: 'target' | 'none' = 'target') => {
+      const input = inputFor({ question, answer: 'Klement' }, masking, 'keep');
+      return lacksWords(input, toWords(piecesOf(input.source)), [output], (word) =>
+        /Who|made|Ford/.test(word),
+      );
+    };
+    expect(lacks('Who made Ford?', 'Ford')).toBe(false);
+    expect(lacks('Who made Ford?', 'Ford', 'none')).toBe(true);
+    expect(lacks('Who made Ford?', '⁇')).toBe(true);
+    expect(lacks('Who made Škoda?', 'Ford')).toBe(true);
+  });
+
   test('a word is the same beside any punctuation', () => {
     const words = toWords(["(paris), paris's 3.5 km-long paris."]);
     expect(words.map((word) => word.trim()).join('|')).toBe("(|paris|)|,|paris|'s|3.5|km-long|paris|.");

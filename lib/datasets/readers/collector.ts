@@ -73,6 +73,30 @@ function bracketsAnswer(sentence: string, answer: string): boolean {
   return span !== null && normalize(span.answer) === normalize(answer);
 }
 
+type RecordFields = Partial<Pick<Row, 'question' | 'subject' | 'relation' | 'query'>> & {
+  references: string[];
+  /** The answer in the record's own column. */
+  given: string;
+};
+
+export function fieldsIn(record: FileRecord, columns: Columns): RecordFields {
+  const { headings, cells, where } = record;
+  if (headings.length === 0 && cells[0] !== null) {
+    throw new InvalidInputError(
+      `${where}: a row must be an object such as {"question", "answer", "sentence"}`,
+    );
+  }
+  const texts = (field: Field): string[] =>
+    columns[field]?.flatMap((at) =>
+      textsOf(field === 'sentence' ? cellValue(cells[at]) : cells[at], field, where),
+    ) ?? [];
+  const [question] = texts('question');
+  const references = texts('sentence');
+  const given = columns.answer ? answerOf(record, columns.answer[0]!, references) : '';
+  const [[subject], [relation], [query]] = [texts('subject'), texts('relation'), texts('query')];
+  return { question, references, given, subject, relation, query };
+}
+
 /** Turns the records of any format into rows, and keeps what is to be said about them. */
 export class RowCollector {
   private readonly rows: Row[] = [];
@@ -80,20 +104,8 @@ export class RowCollector {
 
   /** False for a record that is left out. */
   add(record: FileRecord, columns: Columns): boolean {
-    const { headings, cells, where } = record;
-    if (headings.length === 0 && cells[0] !== null) {
-      throw new InvalidInputError(
-        `${where}: a row must be an object such as {"question", "answer", "sentence"}`,
-      );
-    }
-    const texts = (field: Field): string[] =>
-      columns[field]?.flatMap((at) =>
-        textsOf(field === 'sentence' ? cellValue(cells[at]) : cells[at], field, where),
-      ) ?? [];
-    const [question] = texts('question');
-    const references = texts('sentence');
-    const given = columns.answer ? answerOf(record, columns.answer[0]!, references) : '';
-    const [[subject], [relation], [query]] = [texts('subject'), texts('relation'), texts('query')];
+    const { cells, where } = record;
+    const { question, references, given, subject, relation, query } = fieldsIn(record, columns);
     if (!question || !(references.length > 0 || given || subject || relation || query)) {
       if (!cells.every(isBlank)) this.note(question ? 'note' : 'noQuestion', where);
       return false;

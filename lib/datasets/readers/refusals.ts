@@ -60,7 +60,7 @@ export function adviceOn(file: OpenFile, place: Place): string {
   const asLines =
     bare && file.encoding && !file.format.startsWith('JSON') && ' If each line is one text, give --lines';
   if (picks.length === 0)
-    return bare
+    return bare || !needed.includes('sentence')
       ? `The file needs a column for the ${needed.join(' and the ')}.${asLines || ''}`
       : 'A dataset needs the columns question, answer and sentence';
   const nameAt = (at: number): string =>

@@ -29,6 +29,8 @@ export interface Setting {
   group: Group;
   /** A setting has a `default`, one for each protocol, or none because the cell's model or dataset gives it. */
   default?: string | number | boolean | null;
+  /** What people are shown for null, where "none" would mislead. */
+  nullIs?: string;
   presets?: { standard: unknown; published: unknown };
   defaultFrom?: 'model' | 'dataset';
   /**
@@ -124,8 +126,7 @@ export const SETTINGS = {
   },
   masking: {
     schema: z.enum(['answer', 'none', 'answer+entity', 'target']),
-    description:
-      'What a placeholder stands for in targets; `target` is `answer`, with the answer in the source',
+    description: 'What a placeholder stands for; `target` also shows the model the answer',
     group: 'source',
     default: 'answer',
     key: 'always',
@@ -349,33 +350,37 @@ export const SETTINGS = {
   },
   weightDecay: {
     schema: z.number().min(0).max(1000).nullable(),
-    description: "Decoupled, as in AdamW; unset, the family's own",
+    description: 'Decoupled, as in AdamW',
     group: 'recipe',
     default: null,
+    nullIs: "the model's",
     role: 'tunable',
     otherNames: ['wd', 'adam_weight_decay'],
   },
   schedule: {
     schema: z.enum(['constant', 'linear', 'cosine']).nullable(),
-    description: "How the rate falls after the warm-up; unset, the family's own",
+    description: 'How the rate goes on after the warm-up',
     group: 'recipe',
     default: null,
+    nullIs: "the model's",
     role: 'tunable',
     otherNames: ['lr_scheduler_type', 'lr_scheduler', 'lr_schedule', 'scheduler'],
   },
   labelSmoothing: {
     schema: z.number().min(0).lt(1).nullable(),
-    description: "The share of each target that is spread over all tokens; unset, the family's own",
+    description: 'The share of each target that is spread over all tokens',
     group: 'recipe',
     default: null,
+    nullIs: "the model's",
     role: 'tunable',
     otherNames: ['label_smoothing_factor'],
   },
   dropout: {
     schema: z.number().min(0).lt(1).nullable(),
-    description: "The share of activations dropped in training; unset, the family's own",
+    description: 'The share of activations dropped in training',
     group: 'recipe',
     default: null,
+    nullIs: "the model's",
     role: 'tunable',
     otherNames: ['dropout_rate', 'dropout_prob', 'hidden_dropout_prob'],
   },
@@ -444,6 +449,7 @@ export const SETTINGS = {
     description: 'Test on the first so many rows',
     group: 'test',
     default: null,
+    nullIs: 'all',
     key: 'always',
     role: 'benchmark',
     otherNames: [

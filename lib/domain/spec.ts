@@ -29,6 +29,13 @@ export const SETTING_NAMES = Object.keys(SETTINGS) as SettingName[];
 
 export const settingOf = (name: SettingName): Setting => SETTINGS[name];
 
+/** The words that a setting takes, where they are a fixed list. */
+export function choicesOf(name: SettingName): string[] | undefined {
+  const { schema } = settingOf(name);
+  const given = schema instanceof z.ZodNullable ? schema.unwrap() : schema;
+  return given instanceof z.ZodEnum ? given.options.map(String) : undefined;
+}
+
 export function namesWhere(holds: (setting: Setting) => unknown): SettingName[] {
   return SETTING_NAMES.filter((name) => holds(settingOf(name)));
 }

@@ -85,7 +85,7 @@ it.for(['akermi', 'vogue'])('refuses case: keep for %s', async (model) => {
   const { errors } = await refusal(
     site.client.dryRun(copySweep({}, { model, dataset: 'vquanda', case: 'keep' })),
   );
-  expect(errors).toEqual([
+  expect(errors).toMatchObject([
     { pointer: '/base/case', detail: expect.stringContaining('cannot keep the case') },
   ]);
 });

@@ -34,7 +34,6 @@ test.runIf(hasBrowser)('a damaged output is counted, found and marked', async ()
   await link(page, 'damaged').click();
   await eventually(() => column(page, 'Predictions', 0)).toEqual(['2']);
   await expectAccessible(page);
-  await page.screenshot({ path: '/tmp/text-1.png' }); // SHOT
 
   await page.goto(`${site.url}/experiments/${experiment!.id}/model`);
   await field(page, 'Question').fill('Who founded Škoda Auto?');
@@ -43,5 +42,4 @@ test.runIf(hasBrowser)('a damaged output is counted, found and marked', async ()
   await sees(page, DAMAGE_NOTE);
   expect(await page.getByRole('log').innerText()).toMatch(/damaged/i);
   await expectAccessible(page);
-  await page.screenshot({ path: '/tmp/text-2.png' }); // SHOT
 });

@@ -1,8 +1,8 @@
 import { format, resolveConfig } from 'prettier';
 import { expect, test } from 'vitest';
-import { z } from 'zod';
 import { GROUPS } from '../../lib/domain/settings.ts';
 import {
+  choicesOf,
   completeSpec,
   DEFAULTS,
   namesWhere,
@@ -17,14 +17,14 @@ const shown = (value) =>
   value === null ? 'none' : typeof value === 'string' ? `\`${value}\`` : String(value);
 
 function rowOf(name) {
-  const { schema, description, presets, defaultFrom, default: fixed } = settingOf(name);
+  const { description, presets, defaultFrom, default: fixed, nullIs } = settingOf(name);
   const from = defaultFrom ? `the ${defaultFrom === 'model' ? "model's" : '`dataset`'}` : 'required';
   const usual = presets
     ? `${shown(presets.standard)}; ${shown(presets.published)} if published`
     : fixed === undefined
       ? from
-      : shown(fixed);
-  const values = schema instanceof z.ZodEnum ? `${schema.options.map(shown).join(', ')}. ` : '';
+      : (nullIs ?? shown(fixed));
+  const values = choicesOf(name) ? `${choicesOf(name)!.map(shown).join(', ')}. ` : '';
   return `| \`${name}\` | ${usual} | ${values}${description} |`;
 }
 

@@ -36,13 +36,21 @@ const TRAINING_CHANGES = {
   clipNorm: 2,
   outputVocabulary: 'training',
   precision: 'bf16',
+  case: 'keep',
+  unmaskable: 'train',
+  weightDecay: 0,
+  schedule: 'cosine',
+  labelSmoothing: 0,
+  dropout: 0,
 };
+const VALIDATED_CHANGES = { keepBest: 'loss', patience: 2 };
 const EVALUATION_CHANGES = {
   testDataset: 'vquanda',
   testVariant: 'corrected',
   testLimit: 5,
   beams: 4,
   scoreOn: 'template',
+  scoreCase: 'match',
   protocol: 'published',
   maxNewTokens: 7,
   brackets: 'keep',
@@ -57,7 +65,7 @@ describe('keys', () => {
       'model',
       'correctedNames',
       'wordVectors',
-      ...Object.keys({ ...TRAINING_CHANGES, ...EVALUATION_CHANGES }),
+      ...Object.keys({ ...TRAINING_CHANGES, ...VALIDATED_CHANGES, ...EVALUATION_CHANGES }),
     ];
     expect(covered.toSorted()).toEqual(SETTING_NAMES.toSorted());
   });
@@ -66,6 +74,12 @@ describe('keys', () => {
     const [plain, changed] = [await cell(), await cell({ [name]: value })];
     expect(changed.training.key).not.toBe(plain.training.key);
     expect(changed.evaluation.key).not.toBe(plain.evaluation.key);
+  });
+
+  it.each(Object.entries(VALIDATED_CHANGES))('%s changes a validated training', async (name, value) => {
+    const validated = { model: 't5-small', validationFraction: 0.1 };
+    const [plain, changed] = [await cell(validated), await cell({ ...validated, [name]: value })];
+    expect(changed.training.key).not.toBe(plain.training.key);
   });
 
   it.each(Object.entries(EVALUATION_CHANGES))('%s shares the training', async (name, value) => {

@@ -115,7 +115,10 @@ export async function openTiny(root: string, name: string, more: object) {
   return {
     start,
     save: (folder: string) => verbalizer.save(folder),
-    decode: () => verbalizer.decode(EXAMPLES.slice(0, 2), { beams: 1, maxNewTokens: 6 }).map(({ template, stopReason }) => ({ template, stopReason })),
+    decode: () =>
+      verbalizer
+        .decode(EXAMPLES.slice(0, 2), { beams: 1, maxNewTokens: 6 })
+        .map(({ template, stopReason }) => ({ template, stopReason })),
     losses: (...steps: number[]) =>
       steps.map((step) => {
         const result = start().step(step, 1);

@@ -1,8 +1,7 @@
 import { Select, Stack, TextInput } from '@mantine/core';
 import { useState, type ComponentProps, type ReactNode } from 'react';
-import { ZodEnum } from 'zod';
 import { ApiError } from '../../../lib/client/index.ts';
-import { SETTING_NAMES, type SettingName, settingOf } from '../../../lib/domain/spec.ts';
+import { choicesOf, SETTING_NAMES, type SettingName, settingOf } from '../../../lib/domain/spec.ts';
 import { useDatasets, useUploads } from '../data/queries.ts';
 import { ValuesInput } from '../parts/inputs.tsx';
 import type { FieldName, FormView } from './document.ts';
@@ -27,8 +26,8 @@ const SUGGESTED: Partial<Record<SettingName, string[]>> = {
 };
 
 function placeholderOf(name: SettingName): string {
-  const { default: fixed, presets, defaultFrom } = settingOf(name);
-  if (fixed !== undefined) return `default: ${fixed ?? 'none'}`;
+  const { default: fixed, nullIs, presets, defaultFrom } = settingOf(name);
+  if (fixed !== undefined) return `default: ${fixed ?? nullIs ?? 'none'}`;
   if (defaultFrom === 'dataset') return 'default: the training dataset';
   return presets || defaultFrom ? `default: the ${defaultFrom ?? 'protocol'}'s` : 'required';
 }
@@ -38,11 +37,6 @@ function faultOf(error: Error | null, name: FieldName): string | undefined {
   const faults = error instanceof ApiError ? error.problem.errors : undefined;
   return faults?.find(({ pointer }) => pointer.replace(/^\/(base|grid)\b/, '').split('/')[1] === name)
     ?.detail;
-}
-
-function choicesOf(name: SettingName): string[] | undefined {
-  const { schema } = settingOf(name);
-  return schema instanceof ZodEnum ? schema.options.map(String) : undefined;
 }
 
 interface SweepFormProps {

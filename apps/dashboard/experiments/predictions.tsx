@@ -94,7 +94,11 @@ function NoMatch({ filter, testLimit }: { filter: PredictionFilter; testLimit: n
 function PredictionList({ experiment }: { experiment: Experiment }): ReactNode {
   const { id, spec } = experiment;
   const params = useParams();
-  const flags = FLAG_NAMES.filter((name) => params.getAll('flag').includes(name));
+  // Where damage was never looked for, finding none would say that there is none.
+  const offered = FLAG_NAMES.filter(
+    (name) => name !== 'damaged' || experiment.diagnostics?.damaged !== undefined,
+  );
+  const flags = offered.filter((name) => params.getAll('flag').includes(name));
   const typedRow = params.get('row')?.trim() ?? '';
   const filter: PredictionFilter = {
     row: rowIn(typedRow),
@@ -136,7 +140,7 @@ function PredictionList({ experiment }: { experiment: Experiment }): ReactNode {
           <ParamSelect name="sort" label="Order" choices={ORDERS} />
           <Chip.Group multiple value={flags} onChange={(flag) => setOption({ flag })}>
             <Group role="group" aria-label="Only predictions with these flags" gap={6} mb={3}>
-              {FLAG_NAMES.map((name) => (
+              {offered.map((name) => (
                 <Chip key={name} value={name} size="xs">
                   {FLAGS[name].label}
                 </Chip>

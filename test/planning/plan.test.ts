@@ -36,6 +36,9 @@ const TRAINING_CHANGES = {
   clipNorm: 2,
   outputVocabulary: 'training',
   precision: 'bf16',
+};
+/** Apart from the settings of the first release, whose key is pinned below. */
+const LATER_TRAINING_CHANGES = {
   case: 'keep',
   unmaskable: 'train',
   weightDecay: 0,
@@ -50,7 +53,6 @@ const EVALUATION_CHANGES = {
   testLimit: 5,
   beams: 4,
   scoreOn: 'template',
-  scoreCase: 'match',
   protocol: 'published',
   maxNewTokens: 7,
   brackets: 'keep',
@@ -58,6 +60,7 @@ const EVALUATION_CHANGES = {
   answerFrom: 'last',
   chrfWordOrder: 0,
 };
+const LATER_EVALUATION_CHANGES = { scoreCase: 'match' };
 
 describe('keys', () => {
   it('has a case below for every setting', () => {
@@ -65,16 +68,20 @@ describe('keys', () => {
       'model',
       'correctedNames',
       'wordVectors',
-      ...Object.keys({ ...TRAINING_CHANGES, ...VALIDATED_CHANGES, ...EVALUATION_CHANGES }),
+      ...Object.keys({ ...TRAINING_CHANGES, ...EVALUATION_CHANGES }),
+      ...Object.keys({ ...LATER_TRAINING_CHANGES, ...VALIDATED_CHANGES, ...LATER_EVALUATION_CHANGES }),
     ];
     expect(covered.toSorted()).toEqual(SETTING_NAMES.toSorted());
   });
 
-  it.each(Object.entries(TRAINING_CHANGES))('%s changes the training', async (name, value) => {
-    const [plain, changed] = [await cell(), await cell({ [name]: value })];
-    expect(changed.training.key).not.toBe(plain.training.key);
-    expect(changed.evaluation.key).not.toBe(plain.evaluation.key);
-  });
+  it.each(Object.entries({ ...TRAINING_CHANGES, ...LATER_TRAINING_CHANGES }))(
+    '%s changes the training',
+    async (name, value) => {
+      const [plain, changed] = [await cell(), await cell({ [name]: value })];
+      expect(changed.training.key).not.toBe(plain.training.key);
+      expect(changed.evaluation.key).not.toBe(plain.evaluation.key);
+    },
+  );
 
   it.each(Object.entries(VALIDATED_CHANGES))('%s changes a validated training', async (name, value) => {
     const validated = { model: 't5-small', validationFraction: 0.1 };
@@ -82,11 +89,14 @@ describe('keys', () => {
     expect(changed.training.key).not.toBe(plain.training.key);
   });
 
-  it.each(Object.entries(EVALUATION_CHANGES))('%s shares the training', async (name, value) => {
-    const [plain, changed] = [await cell(), await cell({ [name]: value })];
-    expect(changed.training.key).toBe(plain.training.key);
-    expect(changed.evaluation.key).not.toBe(plain.evaluation.key);
-  });
+  it.each(Object.entries({ ...EVALUATION_CHANGES, ...LATER_EVALUATION_CHANGES }))(
+    '%s shares the training',
+    async (name, value) => {
+      const [plain, changed] = [await cell(), await cell({ [name]: value })];
+      expect(changed.training.key).toBe(plain.training.key);
+      expect(changed.evaluation.key).not.toBe(plain.evaluation.key);
+    },
+  );
 
   it.each([
     [{}, true, true],

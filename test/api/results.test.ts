@@ -199,7 +199,14 @@ it('a request for scores names its bad field', async () => {
 it('verbalizes through a worker', async () => {
   const inputs = [{ question: 'Where is Oslo?', answer: 'Norway', query: 'SELECT ?x { r:Oslo o:in ?x }' }];
   expect(await site.client.verbalize(own.id, { inputs })).toEqual({
-    outputs: [{ text: 'where is oslo norway.', template: 'where is oslo [answer].', stopReason: 'end' }],
+    outputs: [
+      {
+        text: 'where is oslo norway.',
+        template: 'where is oslo [answer].',
+        stopReason: 'end',
+        damaged: false,
+      },
+    ],
   });
   expect(
     (await refusal(site.client.verbalize(own.id, { inputs: [{ question: ' ', answer: 'a' }] }))).errors![0]!

@@ -69,10 +69,11 @@ describe.skipIf(!hasServers)('with the real engine', () => {
         maxNewTokens: 24,
       });
       expect(sentences).toEqual(
-        outcome.predictions.map(({ hypothesis: text, template, stopReason }) => ({
+        outcome.predictions.map(({ hypothesis: text, template, stopReason, flags }) => ({
           text,
           template,
           stopReason,
+          damaged: (flags as any).damaged,
         })),
       );
     },

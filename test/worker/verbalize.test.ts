@@ -25,6 +25,7 @@ describe.skipIf(!hasServers)('verbalize', () => {
         text: `capital of ghana? accra ${weights}`,
         template: `capital of ghana? [answer]  ${weights}`,
         stopReason: 'end',
+        damaged: false,
       },
     ];
 

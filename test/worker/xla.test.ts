@@ -57,7 +57,12 @@ describe.runIf(hasBothEngines)('a worker on XLA', () => {
       expect(
         await verbalize(lab.store, attempts[0].trainingKey, { inputs, beams: 1, maxNewTokens: 8 }),
       ).toEqual(
-        predictions.map(({ hypothesis: text, template, stopReason }) => ({ text, template, stopReason })),
+        predictions.map(({ hypothesis: text, template, stopReason, flags }) => ({
+          text,
+          template,
+          stopReason,
+          damaged: (flags as any).damaged,
+        })),
       );
     },
   );

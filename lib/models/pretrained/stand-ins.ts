@@ -13,10 +13,11 @@ export interface Alphabet {
 const LETTER = /[\p{L}\p{M}\p{N}]/u;
 
 /** Letters that Unicode does not take apart. */
-export const PLAIN_LETTERS: Record<string, string> = {
-  ...{ æ: 'ae', đ: 'd', ð: 'd', ħ: 'h', ı: 'i', ł: 'l', ø: 'o', œ: 'oe', þ: 'th' },
-  ...{ Æ: 'Ae', Đ: 'D', Ð: 'D', Ħ: 'H', Ł: 'L', Ø: 'O', Œ: 'Oe', Þ: 'Th' },
-};
+export const PLAIN_LETTERS: Record<string, string> = Object.fromEntries(
+  'æae đd ðd ħh ıi łl øo œoe þth ÆAe ĐD ÐD ĦH ŁL ØO ŒOe ÞTh'
+    .split(' ')
+    .map((pair) => [pair[0], pair.slice(1)]),
+);
 
 /** A shorter one may be a word that the model writes of its own accord, as "As" for "Ås". */
 const PLAIN_ENOUGH = /^[A-Za-z0-9]{4,}$/;

@@ -20,3 +20,22 @@ export function memo<Value>(
   });
   return async (key, compute) => (await cache.forceFetch(JSON.stringify(key), { context: compute })).value;
 }
+
+/**
+ * For a question that must be answered as of now. Callers who ask while it is under way share the next run, so each
+ * gets an answer that was begun after they asked.
+ */
+export function batched<Value>(): (key: unknown[], ask: () => Promise<Value>) => Promise<Value> {
+  const lines = new Map<string, { running: Promise<unknown>; next?: Promise<Value> }>();
+  const start = (key: string, ask: () => Promise<Value>): Promise<Value> => {
+    const answer = ask();
+    const leave = (): boolean => !lines.get(key)!.next && lines.delete(key);
+    lines.set(key, { running: answer.then(leave, leave) });
+    return answer;
+  };
+  return (parts, ask) => {
+    const key = JSON.stringify(parts);
+    const line = lines.get(key);
+    return line ? (line.next ??= line.running.then(() => start(key, ask))) : start(key, ask);
+  };
+}

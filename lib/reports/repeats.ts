@@ -5,7 +5,7 @@ import type { ReportExperiment } from './types.ts';
 const PROGRESS: readonly Status[] = ['cancelled', 'failed', 'queued', 'running', 'succeeded'];
 
 export function isFurther(one: ReportExperiment, other: ReportExperiment): boolean {
-  return PROGRESS.indexOf(one.status) > PROGRESS.indexOf(other.status);
+  return one.status !== other.status && PROGRESS.indexOf(one.status) > PROGRESS.indexOf(other.status);
 }
 
 /** A result stays with the sweep that had it first. One that was computed anew, as for a validation split, wins. */

@@ -57,8 +57,10 @@ const COLUMNS: Column[] = [
   ['finishedAt', ({ experiment }) => experiment.finishedAt],
 ];
 
+const EMPTY_ROW = Object.fromEntries<Value>(COLUMNS.map(([name]) => [name, null]));
+
 function flatRow(listed: Listed): Record<string, Value> {
-  const row: Record<string, Value> = {};
+  const row = { ...EMPTY_ROW };
   for (const [name, valueOf] of COLUMNS) row[name] = valueOf(listed) ?? null;
   return row;
 }

@@ -16,34 +16,51 @@ const counts = memo<ResultChoices>(20);
 
 type Value = Spec[SettingName];
 
-function valuesIn({ experiment: { spec, status }, sweep }: Entry, name: FilterName): readonly Value[] {
-  if (name === 'sweep') return [sweep.id];
+function valuesIn({ experiment: { spec, status }, sweep }: Entry, name: FilterName): Value | Value[] {
+  if (name === 'sweep') return sweep.id;
   if (name === 'tag') return sweep.tags;
-  if (name === 'status') return [status];
-  return [name === 'dataset' || name === 'testDataset' ? withoutPin(spec[name]) : spec[name]];
+  if (name === 'status') return status;
+  return name === 'dataset' || name === 'testDataset' ? withoutPin(spec[name]) : spec[name];
 }
 
-function choicesAmong(entries: readonly Entry[], name: FilterName): ResultChoices[FilterName] {
-  const found = new Map<Value, { label: string; keys: Set<string> }>();
+/** The experiments of each result, which may spell its settings differently. */
+function byResult(entries: readonly Entry[]): Entry[][] {
+  const groups = new Map<string, Entry[]>();
   for (const entry of entries) {
-    for (const value of valuesIn(entry, name)) {
-      if (!found.has(value))
-        found.set(value, {
-          label: name === 'sweep' ? entry.sweep.name : labelOfValue(name, value),
-          keys: new Set(),
-        });
-      found.get(value)!.keys.add(entry.experiment.evaluationKey);
+    const group = groups.get(entry.experiment.evaluationKey);
+    if (group) group.push(entry);
+    else groups.set(entry.experiment.evaluationKey, [entry]);
+  }
+  return [...groups.values()];
+}
+
+function choicesAmong(results: readonly Entry[][], name: FilterName): ResultChoices[FilterName] {
+  const found = new Map<Value, { sweep: Entry['sweep']; results: number; last?: Entry[] }>();
+  const count = (value: Value, { sweep }: Entry, result: Entry[]): void => {
+    const tally = found.get(value);
+    if (!tally) found.set(value, { sweep, results: 1, last: result });
+    else if (tally.last !== result) {
+      tally.results++;
+      tally.last = result;
+    }
+  };
+  for (const result of results) {
+    for (const entry of result) {
+      const values = valuesIn(entry, name);
+      if (Array.isArray(values)) for (const value of values) count(value, entry, result);
+      else count(values, entry, result);
     }
   }
-  const choices = [...found].map(([value, { label, keys }]) => ({
-    value: String(value),
-    label,
-    results: keys.size,
-  }));
-  if (name === 'sweep') return choices.reverse();
-  return choices.sort(
-    ({ value: first }, { value: second }) => +first - +second || first.localeCompare(second),
+  const ordered = [...found].sort(([first, { sweep: one }], [second, { sweep: other }]) =>
+    name === 'sweep'
+      ? other.submitted - one.submitted
+      : Number(first) - Number(second) || String(first).localeCompare(String(second)),
   );
+  return ordered.map(([value, tally]) => ({
+    value: String(value),
+    label: name === 'sweep' ? tally.sweep.name : labelOfValue(name, value),
+    results: tally.results,
+  }));
 }
 
 /** A filter's own values do not narrow its choices, so that more can be added. */
@@ -52,10 +69,13 @@ export async function countChoices(store: Store, filter: ResultFilter): Promise<
   return counts([selection.key, filter], async () => {
     const all = await selection.entries();
     const tests = testsOf(filter, all);
-    const choices = await mapPaced(FILTER_NAMES, (name) => {
-      const kept = tests.reduce((rest, [other, test]) => (other === name ? rest : rest.filter(test)), all);
-      return [name, choicesAmong(kept, name)];
-    });
+    const keptBut = (name?: FilterName): Entry[][] =>
+      byResult(tests.reduce((rest, [other, test]) => (other === name ? rest : rest.filter(test)), all));
+    const keptByAll = keptBut();
+    const choices = await mapPaced(FILTER_NAMES, (name) => [
+      name,
+      choicesAmong(filter[name] === undefined ? keptByAll : keptBut(name), name),
+    ]);
     return Object.fromEntries(choices) as ResultChoices;
   });
 }

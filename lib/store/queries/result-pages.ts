@@ -15,7 +15,8 @@ export interface Found extends Entry {
   sweeps: SweepStamp[];
 }
 
-const orders = memo<Found[]>(20);
+const selected = memo<Found[]>(20);
+const orders = memo<Found[]>(100);
 
 function eachOnce(entries: readonly Entry[]): Found[] {
   const byKey = new Map<string, Found>();
@@ -57,7 +58,7 @@ export async function findResults(
   const after = decodeCursor(query.cursor, placeInListSchema);
   const selection = await select(store, query);
   const all = await orders([selection.key, query.sort, query.reverse], async () =>
-    eachOnce(await selection.entries())
+    (await selected([selection.key], async () => eachOnce(await selection.entries())))
       .map((found) => ({ found, place: placeOf(found, query) }))
       .sort((first, second) => compare(first.place, second.place))
       .map(({ found }) => found),

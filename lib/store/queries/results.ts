@@ -5,6 +5,7 @@ import { versionHash } from '../../datasets/versions.ts';
 import type { DatasetVersion } from '../../domain/dataset.ts';
 import { completeSpec } from '../../domain/spec.ts';
 import type { Scores } from '../../metrics/scores.ts';
+import { batched } from '../../platform/memo.ts';
 import { mapPaced } from '../../platform/paced.ts';
 import type { HashedVersion, Origin, ReportExperiment } from '../../reports/types.ts';
 import type { Store } from '../database/store.ts';
@@ -31,11 +32,32 @@ export interface StoredResult extends ReportExperiment {
   finishedAt: string | null;
 }
 
-/** Oldest first. Whatever is made of these sweeps' results may be kept for as long as `revision` is the same. */
-export async function stampSweeps(
-  { db }: Store,
-  idsOrNames?: readonly string[],
-): Promise<{ sweeps: SweepStamp[]; revision: string }> {
+interface Stamps {
+  /** Oldest first. */
+  sweeps: SweepStamp[];
+  /** Whatever is made of these sweeps' results may be kept for as long as this is the same. */
+  revision: string;
+}
+
+interface Held {
+  stamp: SweepStamp;
+  results: Promise<readonly StoredResult[]>;
+}
+
+interface Memory {
+  stamps: ReturnType<typeof batched<Stamps>>;
+  sweeps: LRUCache<string, Held>;
+}
+
+const memories = new WeakMap<Store, Memory>();
+
+function memoryOf(store: Store): Memory {
+  if (!memories.has(store))
+    memories.set(store, { stamps: batched(), sweeps: new LRUCache({ maxSize: MOST_HELD }) });
+  return memories.get(store)!;
+}
+
+async function readStamps({ db }: Store, idsOrNames?: readonly string[]): Promise<Stamps> {
   // A name that is another sweep's id does not count. BETWEEN makes the lookup use the index on both columns.
   const which = idsOrNames
     ? Prisma.sql`WHERE id = ANY(${idsOrNames})
@@ -54,6 +76,11 @@ export async function stampSweeps(
     sweeps: JSON.parse(json) as SweepStamp[],
     revision: createHash('sha1').update(json).digest('hex'),
   };
+}
+
+/** Of all sweeps, or of those with these ids or names. */
+export function stampSweeps(store: Store, idsOrNames?: readonly string[]): Promise<Stamps> {
+  return memoryOf(store).stamps([idsOrNames], () => readStamps(store, idsOrNames));
 }
 
 type Row = Omit<StoredResult, 'origin'> &
@@ -88,25 +115,24 @@ async function readResults({ db }: Store, which: Prisma.Sql): Promise<StoredResu
     for (const score of Object.values(scores ?? {})) score.signature = share(score.signature);
   };
   return mapPaced(rows, ({ json }) => {
-    const { train, test, validation, modelRevision, engineVersion, ...row } = JSON.parse(json) as Row;
-    const { result, finishedAt } = row;
+    const row = JSON.parse(json) as Row;
+    const { train, test, validation, modelRevision, engineVersion, result, finishedAt } = row;
     shareSignatures(result?.validation);
     for (const part of result ? [result, ...Object.values(result.subsets)] : []) shareSignatures(part.scores);
+    // V8 reads these several times as fast if they share a layout, which the fields and the copy of the spec ensure.
     return {
-      ...row,
-      spec: completeSpec(row.spec),
+      id: row.id,
+      position: row.position,
+      status: row.status,
+      evaluationKey: row.evaluationKey,
+      imported: row.imported,
+      result,
+      spec: { ...completeSpec(row.spec) },
       finishedAt: finishedAt && new Date(finishedAt).toISOString(),
       origin: share({ train: hashed(train), test: hashed(test), validation, modelRevision, engineVersion }),
     };
   });
 }
-
-interface Held {
-  stamp: SweepStamp;
-  results: Promise<readonly StoredResult[]>;
-}
-
-const heldBy = new WeakMap<Store, LRUCache<string, Held>>();
 
 async function catchUp(store: Store, { stamp, results }: Held): Promise<StoredResult[]> {
   const before = await results;
@@ -121,8 +147,7 @@ async function catchUp(store: Store, { stamp, results }: Held): Promise<StoredRe
 
 /** In grid order, and at least as new as the stamp. Callers share them, and must not change them. */
 export async function resultsOfSweep(store: Store, stamp: SweepStamp): Promise<readonly StoredResult[]> {
-  if (!heldBy.has(store)) heldBy.set(store, new LRUCache({ maxSize: MOST_HELD }));
-  const cache = heldBy.get(store)!;
+  const cache = memoryOf(store).sweeps;
   const earlier = cache.get(stamp.id);
   const usable = earlier?.stamp.warned === stamp.warned ? earlier : undefined;
   if (usable && usable.stamp.lastChange >= stamp.lastChange) return usable.results;

@@ -19,7 +19,7 @@ export interface Selection {
   entries(): Promise<readonly Entry[]>;
 }
 
-const everything = memo<Entry[]>(4);
+const everything = memo<Entry[]>(8);
 
 function entriesOf(store: Store, sweeps: readonly SweepStamp[], revision: string): Promise<Entry[]> {
   return everything([revision], async () => {

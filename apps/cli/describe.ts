@@ -2,7 +2,9 @@ import type { Curves, DryRun, Experiment } from '../../lib/client/index.ts';
 import {
   workOf,
   describeCounts,
+  describeKeptEpoch,
   describeProgress,
+  describeSharing,
   distinguishing,
   duration,
 } from '../../lib/client/wording.ts';
@@ -29,6 +31,7 @@ export function describeDryRun(plan: DryRun): string {
     columns([[...names, 'work'], ...rows]),
     '',
     `${name}: ${describeCounts(counts)}; ${time}`,
+    ...[describeSharing(plan) ?? []].flat(),
     ...warnings.map((warning) => `warning: ${warning}`),
   ].join('\n');
 }
@@ -61,11 +64,18 @@ function timeTaken({ startedAt, endedAt }: Experiment['attempts'][number]): stri
   return endedAt && duration((Date.parse(endedAt) - Date.parse(startedAt)) / 1000);
 }
 
-function describeCurve({ scores, basis }: Curves): string | null {
+function describeCurve({ scores, basis, keptEpoch }: Curves): string | null {
   if (!basis) return null;
+  const hasLoss = scores.some(({ loss }) => loss !== undefined);
   const table = columns([
-    ['epoch', 'split', ...METRIC_NAMES.map((name) => curveLabel(name, basis))],
-    ...scores.map((point) => [point.epoch, point.split, ...scoreRow(point.scores)]),
+    ['epoch', 'split', ...METRIC_NAMES.map((name) => curveLabel(name, basis)), hasLoss ? 'loss' : '', ''],
+    ...scores.map((point) => [
+      point.epoch,
+      point.split,
+      ...scoreRow(point.scores),
+      point.loss?.toFixed(4) ?? '',
+      point.epoch === keptEpoch ? 'kept' : '',
+    ]),
   ]);
   return [table, describeCurveBasis(basis), curveWarning(basis)].filter(Boolean).join('\n');
 }
@@ -86,6 +96,7 @@ export function describeExperiment(experiment: Experiment & { curves: Curves }):
       ['', 'rows', ...METRIC_NAMES.map((name) => metricLabel(name, [experiment]))],
       ...Object.entries(subsets).map(([name, subset]) => [name, subset.rows, ...scoreRow(subset.scores)]),
     ],
+    'Kept epoch': describeKeptEpoch(experiment),
     'Scores in training': describeCurve(curves),
     Training:
       training && (training.steps > 0 || !trainsNothing(spec))

@@ -1,25 +1,18 @@
-import { loadCurveRows } from '../../lib/datasets/curve-rows.ts';
 import { loadRows } from '../../lib/datasets/load.ts';
-import { prepareTraining, type PreparedTraining } from '../../lib/datasets/training.ts';
-import { CURVE_SETTINGS } from '../../lib/domain/curves.ts';
+import { prepareTraining } from '../../lib/datasets/training.ts';
 import type { DataSource } from '../../lib/domain/dataset.ts';
 import { failureOf } from '../../lib/domain/failure.ts';
+import { watchedBy } from '../../lib/domain/watching.ts';
 import { loadBackend } from '../../lib/engine/runtime/engines.ts';
-import type { ModelFamily, Verbalizer } from '../../lib/models/family.ts';
+import type { ModelFamily } from '../../lib/models/family.ts';
 import { UnavailableError } from '../../lib/platform/errors.ts';
-import type { AttemptContext } from './context.ts';
+import type { AttemptContext, Run } from './context.ts';
 import { Evaluator } from './evaluator.ts';
+import { History } from './history.ts';
 import { saveWeights } from './save-weights.ts';
 import { testSetLoader, trainingVariant, type LoadTestSet } from './test-sets.ts';
 import { train, type Trained } from './train.ts';
-
-interface Run extends AttemptContext {
-  source: DataSource;
-  prepared: PreparedTraining;
-  verbalizer: Verbalizer;
-  evaluator: Evaluator;
-  modelRevision: string;
-}
+import { Validation } from './validation.ts';
 
 async function resolveRevision(
   family: ModelFamily,
@@ -58,33 +51,39 @@ function recordProvenance(
   return worker.recordProvenance({ device, engine, modelRevision, trains, resumedFromStep });
 }
 
+/** Where the run starts. Without its history, a checkpoint does not say which epoch was the best. */
+async function findStart({ order, worker, reporter }: Run): Promise<{ folder?: string; history: History }> {
+  const checkpoint = await worker.fetchArtifact('checkpoint');
+  if (!checkpoint) return { history: new History() };
+  const history = await History.of(checkpoint);
+  if (history.isWhole || !watchedBy(order.settings)) return { folder: checkpoint.folder, history };
+  reporter.log('warn', `passing over the checkpoint of step ${checkpoint.step}, which an older worker wrote`);
+  return { history: new History() };
+}
+
 /** Returns null where it was interrupted. */
 async function fit(run: Run): Promise<Trained | null> {
-  const { order, worker, reporter, prepared, verbalizer, evaluator } = run;
-  const { epochs, evalEvery } = order.settings;
-  const training = epochs > 0 ? verbalizer.startTraining(prepared.examples) : null;
-  const curve = training && (await loadCurveRows(order, prepared.validation, run.source));
-  const checkpoint = training && (await worker.fetchArtifact('checkpoint'));
-  if (checkpoint) {
-    await training.loadCheckpoint(checkpoint.folder);
-    reporter.log('info', `resumed from the checkpoint of step ${checkpoint.step}`);
+  const { order, reporter, prepared, verbalizer } = run;
+  const training = order.settings.epochs > 0 ? verbalizer.startTraining(prepared.examples) : null;
+  if (!training) {
+    await recordProvenance(run, true, null);
+    return { steps: 0, secondsPerStep: null };
   }
-  const resumedFromStep = checkpoint?.step ?? null;
-  await recordProvenance(run, true, resumedFromStep);
-  if (!training) return { steps: 0, secondsPerStep: null };
+  const { folder, history } = await findStart(run);
+  const validation = await Validation.start(run, training, history);
+  if (folder) {
+    await training.loadCheckpoint(folder);
+    await validation.resumeFrom(folder);
+    reporter.log('info', `resumed from the checkpoint of step ${history.steps}`);
+  }
+  await recordProvenance(run, true, folder ? history.steps : null);
 
   const split = order.parts > 1 ? `, each batch in ${order.parts} parts` : '';
   const where = verbalizer.backend
     ? ` on ${verbalizer.backend.device} with ${verbalizer.backend.engine}`
     : '';
   reporter.log('info', `training on ${prepared.examples.length} examples${where}${split}`);
-  return train(training, resumedFromStep ?? 0, run, async (epoch, step) => {
-    evaluator.weightsChanged();
-    if (!curve || epoch % evalEvery! !== 0) return;
-    const scores = evaluator.scoreRows(curve.rows, CURVE_SETTINGS);
-    reporter.log('info', `epoch ${epoch}: BLEU ${scores.bleu.score.toFixed(2)} on the ${curve.split} rows`);
-    await worker.recordCurvePoint({ epoch, step, split: curve.split, scores });
-  });
+  return train(training, history, validation, run);
 }
 
 /** Also those that arrive meanwhile. One that fails does not keep the others from being recorded. */
@@ -126,7 +125,7 @@ export async function runAttempt(
   const verbalizer = await family.open({
     model: settings.model,
     revision: modelRevision,
-    recipe: settings,
+    recipe: { ...settings, measuresLoss: !weights && watchedBy(settings) === 'loss' },
     weightsFolder: weights?.folder,
     backend: () =>
       loadBackend(order.engine, order.device, {

@@ -1,5 +1,4 @@
 import { failureOf } from '../../lib/domain/failure.ts';
-import type { Training } from '../../lib/models/family.ts';
 import type { AttemptContext } from './context.ts';
 
 /** Writes checkpoints by time. One that fails is only a warning: the one before it still stands. */
@@ -8,7 +7,7 @@ export class Checkpoints {
   private committing: Promise<void> = Promise.resolve();
 
   constructor(
-    private readonly training: Training,
+    private readonly writeInto: (folder: string) => Promise<void>,
     private readonly context: AttemptContext,
   ) {}
 
@@ -26,7 +25,7 @@ export class Checkpoints {
     };
     await this.committing;
     try {
-      await this.training.saveCheckpoint(await worker.beginArtifact('checkpoint', step));
+      await this.writeInto(await worker.beginArtifact('checkpoint', step));
       this.committing = worker
         .commitCheckpoint()
         .then(() => reporter.log('info', `saved the checkpoint of step ${step}`), giveUp);

@@ -1,4 +1,8 @@
+import type { PreparedTraining } from '../../lib/datasets/training.ts';
+import type { DataSource } from '../../lib/domain/dataset.ts';
+import type { Verbalizer } from '../../lib/models/family.ts';
 import type { AttemptOrder, WorkerCalls } from '../../lib/protocol/trainer/calls.ts';
+import type { Evaluator } from './evaluator.ts';
 import type { Reporter } from './reporter.ts';
 
 export interface AttemptContext {
@@ -7,4 +11,13 @@ export interface AttemptContext {
   reporter: Reporter;
   /** Aborted when the worker has been told to stop. */
   interruption: AbortSignal;
+}
+
+/** An attempt whose data and model are open. */
+export interface Run extends AttemptContext {
+  source: DataSource;
+  prepared: PreparedTraining;
+  verbalizer: Verbalizer;
+  evaluator: Evaluator;
+  modelRevision: string;
 }

@@ -6,11 +6,13 @@ import type { StepResult, Training } from '../../lib/models/family.ts';
 import { counted } from '../../lib/platform/numbers.ts';
 import { Checkpoints } from './checkpoints.ts';
 import type { AttemptContext } from './context.ts';
+import type { History } from './history.ts';
 import { Pace } from './pace.ts';
+import type { Validation } from './validation.ts';
 
 const MOST_LOSS_POINTS = 500;
 
-export type Trained = Pick<TrainingSummary, 'steps' | 'secondsPerStep'>;
+export type Trained = Omit<TrainingSummary, 'examples' | 'rowCounts'>;
 
 function checkFinite({ loss, gradientNorm }: StepResult, step: number): void {
   if (Number.isFinite(loss) && Number.isFinite(gradientNorm)) return;
@@ -37,23 +39,31 @@ async function compileSteps(training: Training, { order, worker, reporter }: Att
   }
 }
 
-/** Runs the steps that follow the first `done`. Returns null where it was interrupted. */
+/** Runs the steps that follow those of `history`. Returns null where it was interrupted. */
 export async function train(
   training: Training,
-  done: number,
+  history: History,
+  validation: Validation,
   context: AttemptContext,
-  afterEpoch: (epoch: number, step: number) => Promise<void>,
 ): Promise<Trained | null> {
-  const { order, reporter, interruption } = context;
+  const { order, worker, reporter, interruption } = context;
   const { stepsPerEpoch } = training;
-  const total = stepsPerEpoch * order.settings.epochs;
+  const done = history.steps;
+  let total = stepsPerEpoch * order.settings.epochs;
   const stepsPerLossPoint = Math.ceil(total / MOST_LOSS_POINTS);
-  const checkpoints = new Checkpoints(training, context);
+  const checkpoints = new Checkpoints(async (folder) => {
+    await training.saveCheckpoint(folder);
+    await history.saveIn(folder);
+    await validation.saveIn(folder);
+  }, context);
   const pace = new Pace();
-  let losses: number[] = [];
-  let loss: number | undefined;
 
+  const drawLoss = (step: number): void => {
+    const point = history.lossPointAt(step, stepsPerLossPoint);
+    if (point) reporter.loss(point.step, point.loss);
+  };
   const show = (step: number): void => {
+    const loss = history.losses.at(-1);
     reporter.progress({ phase: 'training', step, total, loss, secondsLeft: pace.secondsFor(total - step) });
   };
 
@@ -69,29 +79,33 @@ export async function train(
     checkFinite(result, step);
     if (step === done + 1)
       reporter.log('info', `step ${step} of ${total} done, with a loss of ${result.loss.toFixed(4)}`);
-    loss = result.loss;
-    losses.push(loss);
-    if (step % stepsPerLossPoint === 0 || step === total) {
-      reporter.loss(step, losses.reduce((sum, value) => sum + value) / losses.length);
-      losses = [];
-    }
+    history.losses.push(result.loss);
+    if (step % stepsPerLossPoint === 0) drawLoss(step);
   };
 
+  // The checkpoint may be that of a shorter run, whose points lie closer together.
+  for (let step = stepsPerLossPoint; step <= done; step += stepsPerLossPoint) drawLoss(step);
   show(done);
   if (done < total) await compileSteps(training, context);
   for (let step = done; ;) {
     await yieldToMessages();
-    const saves = step > done && (interruption.aborted || (checkpoints.due && step < total));
+    const isWanted = step < total ? checkpoints.due : await worker.hasHeir();
+    const saves = step > done && (isWanted || interruption.aborted);
     const endsEpoch = step > 0 && step % stepsPerEpoch === 0;
     // Weights that have diverged must be neither saved nor scored.
     if (saves || endsEpoch) finish();
-    // Before the epoch's scores, which a resumed run works out again.
+    // Before the epoch's scores, which a resumed run works out again, and a longer one may have no use for.
     if (saves) await checkpoints.save(step);
     if (interruption.aborted) {
       await checkpoints.settled();
       return null;
     }
-    if (endsEpoch) await afterEpoch(step / stepsPerEpoch, step);
+    const isOutOfPatience = endsEpoch && (await validation.afterEpoch(step / stepsPerEpoch, step));
+    if (isOutOfPatience && step < total) {
+      total = step;
+      // A longer run stops here too.
+      if (step > done && !saves && (await worker.hasHeir())) await checkpoints.save(step);
+    }
     show(step);
     if (step === total) break;
 
@@ -101,6 +115,8 @@ export async function train(
     running = next;
     if (next.result.finished) finish();
   }
+  if (total % stepsPerLossPoint !== 0) drawLoss(total);
   await checkpoints.settled();
-  return { steps: total, secondsPerStep: pace.secondsPerStep };
+  const choice = await validation.conclude(total / stepsPerEpoch);
+  return { steps: total, secondsPerStep: pace.secondsPerStep, ...choice };
 }

@@ -6,6 +6,7 @@ import {
   commitCheckpoint,
   commitWeights,
   discardArtifact,
+  isInherited,
   leaveArtifact,
   type StoredArtifact,
   useArtifacts,
@@ -17,6 +18,7 @@ import {
   recordEvaluation,
   takeEvaluation,
 } from '../../lib/store/scheduler/evaluations.ts';
+import { hasHeir } from '../../lib/store/scheduler/lineage.ts';
 import { recordCurvePoint, recordMemoryNeed, recordProvenance } from '../../lib/store/scheduler/report.ts';
 import { readDatasetFile } from '../../lib/store/sweeps/dataset-files.ts';
 import type { WorkerContext } from './context.ts';
@@ -43,6 +45,7 @@ export function attemptCalls(
   const { artifacts } = store;
   const fetched: string[] = [];
   let writing: { path: string; kind: ArtifactKind } | undefined;
+  let scratch: string | undefined;
   let committing: Promise<void> | undefined;
   let training = false;
 
@@ -69,14 +72,17 @@ export function attemptCalls(
     }
   }
 
+  async function leave(path: string, kind: ArtifactKind): Promise<void> {
+    await artifacts.release(path);
+    // Where the database is out of reach, so is upkeep, and the artifact still has its first row.
+    await leaveArtifact(store, attemptId, kind, path).catch(() => undefined);
+  }
+
   async function stopWriting(committed: boolean): Promise<void> {
     if (!writing) return;
     const { path, kind } = writing;
     writing = undefined;
-    await artifacts.release(path);
-    if (committed) return;
-    // Where the database is out of reach, so is upkeep, and the artifact still has its first row.
-    await leaveArtifact(store, attemptId, kind, path).catch(() => undefined);
+    await (committed ? artifacts.release(path) : leave(path, kind));
   }
 
   function commit(record: (path: string, stored: ArtifactFile[]) => Promise<void>): Promise<void> {
@@ -90,6 +96,7 @@ export function attemptCalls(
 
   async function cleanUp(): Promise<void> {
     await releaseFetched();
+    if (scratch) await leave(scratch, 'checkpoint');
     await committing;
     await stopWriting(false);
   }
@@ -102,6 +109,11 @@ export function attemptCalls(
     async fetchArtifact(kind) {
       for (const artifact of await database(() => useArtifacts(store.db, trainingKey, kind))) {
         const { path, step } = artifact;
+        if (isInherited(artifact, trainingKey))
+          journal.log(
+            'info',
+            `the first ${step} steps are those of the same run with fewer epochs, in ${path}`,
+          );
         try {
           return { folder: await files(() => fetchOne(artifact)), step };
         } catch (error) {
@@ -128,6 +140,17 @@ export function attemptCalls(
     },
 
     commitCheckpoint: () => commit((path, stored) => commitCheckpoint(store, attemptId, path, stored)),
+
+    hasHeir: () => database(() => hasHeir(store, trainingKey)),
+
+    // A checkpoint that is never committed, so upkeep removes it even after a worker that has died.
+    async scratchFolder() {
+      const path = await database(() => beginArtifact(store, attemptId, 'checkpoint', 0));
+      ended.throwIfAborted();
+      scratch = path;
+      await artifacts.create(path);
+      return artifacts.localFolder(path);
+    },
 
     async commitWeights(summary) {
       await commit((path, stored) => commitWeights(store, attemptId, path, stored, summary));

@@ -1,4 +1,4 @@
-import { readFile } from 'node:fs/promises';
+import { mkdtemp, readFile } from 'node:fs/promises';
 import type { Replay } from '../../lib/domain/attempt.ts';
 import { FailureError, failureOf } from '../../lib/domain/failure.ts';
 import type { WorkerCalls } from '../../lib/protocol/trainer/calls.ts';
@@ -26,6 +26,8 @@ function callsFor(
     beginArtifact: async () => weights.folder,
     abandonArtifact: nothing,
     commitCheckpoint: nothing,
+    hasHeir: async () => false,
+    scratchFolder: () => mkdtemp(`${weights.folder}-`),
     commitWeights: (summary) => keep({ summary }),
     recordProvenance: (provenance) => keep({ provenance }),
     recordMemoryNeed: nothing,

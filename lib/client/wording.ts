@@ -1,8 +1,17 @@
 import type { SplitStatistics } from '../domain/dataset.ts';
+import type { Experiment } from '../domain/experiment.ts';
 import type { Outlook, Progress } from '../domain/progress.ts';
 import type { Reading } from '../domain/reading.ts';
-import { type SettingName, type Spec, varyingSettings, DEFAULTS, defaultOf } from '../domain/spec.ts';
+import {
+  type SettingName,
+  type Spec,
+  varyingSettings,
+  DEFAULTS,
+  defaultOf,
+  trainsNothing,
+} from '../domain/spec.ts';
 import { isUploaded } from '../domain/upload.ts';
+import { watchedBy } from '../domain/watching.ts';
 import { counted, whole } from '../platform/numbers.ts';
 import type { SweepSummary, DryRun } from '../protocol/sweeps.ts';
 
@@ -107,12 +116,36 @@ export const STATISTIC_LABELS = {
 } satisfies Partial<Record<keyof SplitStatistics, string>>;
 
 /** What each cell of a dry run still costs. Of those that share a training, the first pays for it. */
-export function workOf({ cells }: DryRun): ('done' | 'train' | 'evaluate')[] {
+export function workOf({ cells }: DryRun): string[] {
   const planned = new Set<string>();
-  return cells.map(({ spec, trainingKey, reused, finished }) => {
+  return cells.map(({ spec, trainingKey, reused, finished, inheritedEpochs }) => {
     if (finished) return 'done';
     const trains = !reused && !planned.has(trainingKey) && !isUploaded(spec.model);
     planned.add(trainingKey);
-    return trains ? 'train' : 'evaluate';
+    if (!trains) return 'evaluate';
+    return inheritedEpochs > 0 ? `train on from epoch ${inheritedEpochs}` : 'train';
   });
+}
+
+/** Null where no run goes on from another. */
+export function describeSharing({ cells }: DryRun): string | null {
+  const toTrain = cells.filter(({ spec, reused }) => !reused && !trainsNothing(spec));
+  const runs = [...new Map(toTrain.map((cell) => [cell.trainingKey, cell])).values()];
+  const separate = runs.reduce((sum, { spec }) => sum + spec.epochs, 0);
+  const saved = runs.reduce((sum, { inheritedEpochs }) => sum + inheritedEpochs, 0);
+  if (!saved) return null;
+  return `Longer runs go on from shorter ones, which leaves ${whole(separate - saved)} of ${counted(separate, 'epoch')} to train.`;
+}
+
+/** Null unless `keepBest` or `patience` has had its say. */
+export function describeKeptEpoch({ spec, training }: Pick<Experiment, 'spec' | 'training'>): string | null {
+  if (!training?.keptEpoch) return null;
+  const { keptEpoch, stoppedAfterEpoch } = training;
+  const measure = `validation ${watchedBy(spec)}`;
+  const kept = `Kept epoch ${keptEpoch}, ${spec.keepBest ? `the best by ${measure}` : 'the last'}.`;
+  if (!stoppedAfterEpoch) return kept;
+  return (
+    `${kept} Stopped after epoch ${stoppedAfterEpoch} of ${spec.epochs}, ` +
+    `with no gain in ${measure} at ${counted(spec.patience!, 'point')} in a row.`
+  );
 }

@@ -30,6 +30,8 @@ export const trainingSummarySchema = z.object({
     .nullable()
     .describe('Measured by the attempt that finished it, if that ran a step'),
   rowCounts: z.record(z.string(), z.number()).describe("What became of the dataset's rows"),
+  keptEpoch: countSchema.optional().describe('With keepBest or patience: the epoch that the weights are of'),
+  stoppedAfterEpoch: countSchema.optional().describe('The last one trained, where patience ran out'),
 });
 
 export const slotSchema = z.object({
@@ -39,6 +41,9 @@ export const slotSchema = z.object({
 });
 
 export const artifactFileSchema = z.object({ name: z.string(), bytes: countSchema, sha256: z.string() });
+
+/** The file of a checkpoint that holds the run's losses and curve so far. */
+export const HISTORY_FILE = 'history.json';
 
 export type TrainingSummary = z.infer<typeof trainingSummarySchema>;
 export type SlotInfo = z.infer<typeof slotSchema>;

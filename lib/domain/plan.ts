@@ -12,6 +12,8 @@ export interface PlannedTraining {
   /** Null where only a worker can reach the model. */
   modelRevision: string | null;
   engineVersion: number;
+  /** Shared by trainings that differ only in their epochs, where each is exactly the start of the longer ones. */
+  lineage?: string | null;
   /** The model's size, from which its need for memory is estimated. */
   parameters?: number | null;
 }

@@ -70,6 +70,7 @@ export const curvePointSchema = z.object({
   step: z.int(),
   split: z.enum(['validation', 'test']),
   scores: scoresSchema,
+  loss: z.number().optional().describe('On the same rows, where keepBest or patience watches it'),
 });
 
 export type PredictionFlags = z.infer<typeof flagsSchema>;

@@ -227,6 +227,7 @@ export const SETTINGS = {
     description: 'Keep the epoch that is best by this on validation data, not the last',
     group: 'source',
     default: null,
+    key: ({ keepBest }, { validation }) => (keepBest ? { keepBest, validation } : {}),
     role: 'tunable',
     otherNames: [
       {
@@ -237,9 +238,10 @@ export const SETTINGS = {
   },
   patience: {
     schema: z.int().min(1).max(10_000).nullable(),
-    description: 'Stop training after so many validations without a gain',
+    description: 'Stop after so many curve points without a gain in `keepBest`, or else in validation loss',
     group: 'source',
     default: null,
+    key: ({ patience }, { validation }) => (patience ? { patience, validation } : {}),
     role: 'tunable',
     otherNames: ['early_stopping_patience', 'early_stop_patience'],
   },

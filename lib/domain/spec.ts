@@ -101,7 +101,7 @@ export function varyingSettings(specs: readonly Spec[]): SettingName[] {
 /** Whatever `epochs` says. */
 export const NEVER_TRAINED: readonly string[] = ['akermi', 'copy'];
 
-export function trainsNothing({ model, epochs }: Spec): boolean {
+export function trainsNothing({ model, epochs }: Pick<Spec, 'model' | 'epochs'>): boolean {
   return epochs === 0 || NEVER_TRAINED.includes(model);
 }
 

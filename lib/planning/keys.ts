@@ -2,8 +2,9 @@ import { createHash } from 'node:crypto';
 import type { DatasetVersion } from '../domain/dataset.ts';
 import type { PlannedEvaluation, PlannedTraining } from '../domain/plan.ts';
 import { GROUPS, type Stage } from '../domain/settings.ts';
-import { SETTING_NAMES, type Spec, settingOf } from '../domain/spec.ts';
+import { SETTING_NAMES, type Spec, settingOf, trainsNothing } from '../domain/spec.ts';
 import { METRICS_VERSION } from '../metrics/scores.ts';
+import { isStartOfLongerRuns } from '../models/schedules.ts';
 
 /** Stored results are found by these keys, so what is hashed, and its order, must never change. */
 function keyOf(
@@ -24,6 +25,13 @@ function keyOf(
 export function trainingKey(training: Omit<PlannedTraining, 'key'>, model: string): string {
   const { engineVersion: engine, modelRevision: revision, data } = training;
   return keyOf('training', { engine, model, revision, train: data.train }, training);
+}
+
+/** Of a model whose revision is unknown, two workers might find different ones. */
+export function lineageOf(training: Omit<PlannedTraining, 'key'>, model: string): string | undefined {
+  const { settings, modelRevision } = training;
+  if (trainsNothing(settings) || !isStartOfLongerRuns(settings) || modelRevision === null) return undefined;
+  return trainingKey({ ...training, settings: { ...settings, epochs: 0 } }, model);
 }
 
 export function evaluationKey(evaluation: Omit<PlannedEvaluation, 'key'>, training: string): string {

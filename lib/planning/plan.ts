@@ -13,9 +13,10 @@ import { unknownDataset, type Catalog } from './catalog.ts';
 import { hasKnownCells, standIns } from './check.ts';
 import { expandSweep, type Identify } from './expand.ts';
 import { fitToModels } from './fit.ts';
-import { evaluationKey, trainingKey } from './keys.ts';
+import { evaluationKey, lineageOf, trainingKey } from './keys.ts';
 import { identifyUploaded } from './uploaded.ts';
 import { holdOutWarnings, validationDataOf } from './validation-split.ts';
+import { objectionsToWatching } from './watching.ts';
 
 export interface PlanOptions {
   /** Those of `checkSweep`. With any, the sweep is refused for them and for all that planning finds. */
@@ -78,7 +79,11 @@ function unsuitableSettings(spec: Spec, catalog: Catalog): Objection[] {
     validation: validation && fieldsOf(validation, 'validation', statistics),
     test: fieldsOf(test, 'test', statistics),
   });
-  const all = [...findDataProblems(spec, training, test, statistics, validation), ...(ofModel ?? [])];
+  const all = [
+    ...findDataProblems(spec, training, test, statistics, validation),
+    ...objectionsToWatching(spec, training),
+    ...(ofModel ?? []),
+  ];
   return all.filter(({ setting }, at) => all.findIndex((one) => one.setting === setting) === at);
 }
 
@@ -122,7 +127,7 @@ function planExperiment(
   const key = trainingKey(training, identity.canonicalName);
   return {
     spec,
-    training: { key, ...training },
+    training: { key, lineage: lineageOf(training, identity.canonicalName), ...training },
     evaluation: { key: evaluationKey(evaluation, key), ...evaluation },
   };
 }

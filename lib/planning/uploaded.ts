@@ -70,5 +70,13 @@ export function uploadWarnings({ experiments }: Plan, uploads: readonly Uploaded
 
 /** One output counts as one seed, and never as several that happen to agree. */
 export function asUploaded(spec: Spec, upload: UploadedPredictions): Spec {
-  return { ...spec, ...NO_TRAINING, evalEvery: null, wordVectors: null, seed: upload.seed ?? DEFAULTS.seed };
+  return {
+    ...spec,
+    ...NO_TRAINING,
+    evalEvery: null,
+    keepBest: null,
+    patience: null,
+    wordVectors: null,
+    seed: upload.seed ?? DEFAULTS.seed,
+  };
 }

@@ -9,6 +9,7 @@ export const curvesSchema = z
     loss: z.array(z.object({ step: z.int(), loss: z.number().nullable() })),
     scores: z.array(curvePointSchema),
     basis: curveBasisSchema.nullable().describe('What the scores are scores of; null while there are none'),
+    keptEpoch: z.int().optional().describe('With keepBest or patience: the epoch that the weights are of'),
   })
   .meta({ id: 'Curves' });
 

@@ -62,6 +62,7 @@ export const dryRunSchema = z
         evaluationKey: z.string(),
         reused: z.boolean().describe('Its training exists already'),
         finished: z.boolean().describe('Its scores exist already'),
+        inheritedEpochs: countSchema.describe('Those that its training takes over from a shorter one'),
       }),
     ),
   })

@@ -9,6 +9,7 @@
 //   partsNeeded                               steps in fewer parts run out of memory
 //   runsBehind                                a step's result comes only when it is waited for, as on a card
 //   diskFull: "open" | "checkpoint" | "weights"   until there is a file "room" in VERBALAB_HOME
+//   validation: [loss, ...]                   after each epoch
 //   says                                      text that joins every output, and is printed
 // Its key "brokenGpu" may name a card that no engine can use, and "brokenEngine" one that can use no card.
 // TRACE names a file that gets a JSON line for each thing that happens.
@@ -24,6 +25,8 @@ import { OutOfMemoryError } from '../../dist/lib/platform/errors.js';
 const scripts = JSON.parse(process.env.SCRIPT ?? '{}');
 const worker = Number(process.argv[2]);
 const block = (milliseconds) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, milliseconds);
+const stepped = (weights, index) =>
+  createHash('sha256').update(`${weights} ${index}`).digest('hex').slice(0, 12);
 
 function act(action) {
   if (action === 'throw') throw new Error('the scripted step broke');
@@ -61,7 +64,7 @@ async function open({ recipe: { seed }, weightsFolder }) {
     const action = script.firstTryOnly && resumed ? undefined : script.at?.[index + 1];
     if (parts < script.partsNeeded) throw new OutOfMemoryError('the scripted device is full');
     act(action ?? script.stepMilliseconds);
-    weights = createHash('sha256').update(`${weights} ${index}`).digest('hex').slice(0, 12);
+    weights = stepped(weights, index);
     const result = { loss: action === 'nan' ? NaN : 1 / (index + 1), gradientNorm: 1, tokens: 100 };
     return { finished: !script.runsBehind, wait: () => (trace('waited', { step: index + 1 }), result) };
   }
@@ -74,7 +77,16 @@ async function open({ recipe: { seed }, weightsFolder }) {
       programs: () => [],
       saveCheckpoint: (folder) => write('checkpoint', folder),
       loadCheckpoint: async (folder) => void ([weights, resumed] = [read(folder), true]),
+      saveWeights: async (file) => writeFileSync(file, weights),
+      loadWeights: async (file) => void (weights = readFileSync(file, 'utf8')),
     }),
+    // By the weights, so that it holds after a resume too.
+    meanLoss() {
+      let replayed = `seed${seed}`;
+      let steps = 0;
+      while (replayed !== weights) replayed = stepped(replayed, steps++);
+      return script.validation[steps / script.stepsPerEpoch - 1];
+    },
     decode(inputs, { beams, maxNewTokens }) {
       trace('decode', { rows: inputs.length, beams });
       act(script.atBeams?.[beams]);

@@ -27,10 +27,11 @@ function countRows(store: Store, spec: Spec, data: DatasetVersion): Promise<numb
 export async function getCurves(store: Store, id: string): Promise<Curves> {
   const points = await getCurvePoints(store, id);
   if (points.scores.length === 0) return { ...points, basis: null };
-  const { spec, provenance } = await getExperiment(store, id);
+  const { spec, training, provenance } = await getExperiment(store, id);
   const data = provenance.trainData;
   return {
     ...points,
     basis: curveBasisOf(spec, curvePartOf(spec, data), await countRows(store, spec, data)),
+    keptEpoch: training?.keptEpoch,
   };
 }

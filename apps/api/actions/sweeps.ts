@@ -3,6 +3,7 @@ import { isUploaded } from '../../../lib/domain/upload.ts';
 import type { CheckedSweep } from '../../../lib/planning/check.ts';
 import { leakWarnings, validationLeakWarnings } from '../../../lib/planning/leaks.ts';
 import { planSweep } from '../../../lib/planning/plan.ts';
+import { inheritedEpochs } from '../../../lib/planning/shared-epochs.ts';
 import { textWarnings } from '../../../lib/planning/text-warnings.ts';
 import { uploadWarnings } from '../../../lib/planning/uploaded.ts';
 import type { DryRun } from '../../../lib/protocol/sweeps.ts';
@@ -50,6 +51,9 @@ export async function dryRun(store: Store, file: CheckedSweep, owner: string): P
     estimatePlan(store, forWorkers, preview),
     findUnfinishedTwin(store, owner, plan),
   ]);
+  const inherited = inheritedEpochs(
+    forWorkers.map(({ training }) => training).filter(({ key }) => !preview.reusedTrainings.has(key)),
+  );
   return {
     id: null,
     name: plan.name,
@@ -64,6 +68,7 @@ export async function dryRun(store: Store, file: CheckedSweep, owner: string): P
       evaluationKey: evaluation.key,
       reused: preview.reusedTrainings.has(training.key),
       finished: preview.finishedEvaluations.has(evaluation.key),
+      inheritedEpochs: inherited.get(training.key) ?? 0,
     })),
   };
 }

@@ -1,7 +1,13 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { DryRun } from '../../../lib/client/index.ts';
-import { describeCounts, distinguishing, duration, workOf } from '../../../lib/client/wording.ts';
+import {
+  describeCounts,
+  describeSharing,
+  distinguishing,
+  duration,
+  workOf,
+} from '../../../lib/client/wording.ts';
 import { Rows, type Column } from '../parts/rows.tsx';
 import { Warnings } from '../parts/states.tsx';
 
@@ -21,7 +27,8 @@ export function Plan({ plan }: { plan: DryRun }): ReactNode {
         <span className="detail">
           {secondsLeft === null
             ? 'There is no time estimate until each model has run once.'
-            : `About ${duration(secondsLeft)}.`}
+            : `About ${duration(secondsLeft)}.`}{' '}
+          {describeSharing(plan)}
         </span>
       </div>
       <Warnings warnings={warnings} />

@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import type { Curves as CurvePoints, Experiment } from '../../../lib/client/index.ts';
 import { trainsNothing } from '../../../lib/domain/spec.ts';
 import { isUnfinished } from '../../../lib/domain/status.ts';
+import { epochsBetweenPoints, watchedBy } from '../../../lib/domain/watching.ts';
 import { METRIC_NAMES } from '../../../lib/metrics/scores.ts';
 import { counted } from '../../../lib/platform/numbers.ts';
 import { curveLabel, curveWarning, describeCurveBasis } from '../../../lib/reports/curve-wording.ts';
@@ -38,41 +39,47 @@ function Loss({ experiment: { status, training }, curves }: CurveProps): ReactNo
   );
 }
 
-function NoScoreCurve({ spec: { evalEvery, epochs }, status }: Experiment): ReactNode {
-  if (evalEvery === null)
+function NoScoreCurve({ spec, status }: Experiment): ReactNode {
+  const { epochs, keepBest } = spec;
+  const every = epochsBetweenPoints(spec);
+  if (every === null)
     return (
       <Empty title="No score curve">A sweep that sets evalEvery gets a point every so many epochs.</Empty>
     );
-  const title = isUnfinished(status) && evalEvery <= epochs ? 'No points yet' : 'No points';
+  const first = keepBest ? Math.min(every, epochs) : every;
   return (
-    <Empty title={title}>
-      The first comes after {counted(evalEvery, 'epoch')}, and this run has {counted(epochs, 'epoch')}.
+    <Empty title={isUnfinished(status) && first <= epochs ? 'No points yet' : 'No points'}>
+      The first comes after {counted(first, 'epoch')}, and this run has {counted(epochs, 'epoch')}.
     </Empty>
   );
 }
 
-function ScoreCurve({ experiment, curves: { scores, basis } }: CurveProps): ReactNode {
+function ScoreCurve({ experiment, curves: { scores, basis, keptEpoch } }: CurveProps): ReactNode {
   const title = 'Scores during training';
-  const metric = oneOf(METRIC_NAMES, useParams().get('metric')) ?? 'bleu';
+  // What the run watches comes first, and so is shown unless another is chosen.
+  const measures = [...new Set([watchedBy(experiment.spec) ?? 'bleu', ...METRIC_NAMES])];
+  const measure = oneOf(measures, useParams().get('metric')) ?? measures[0]!;
   if (!basis)
     return (
       <Panel title={title}>
         <NoScoreCurve {...experiment} />
       </Panel>
     );
-  const label = curveLabel(metric, basis);
-  const choices = METRIC_NAMES.map((value) => ({ value, label: curveLabel(value, basis) }));
-  const points = scores.flatMap((point) =>
-    point.scores[metric] ? { x: point.epoch, y: point.scores[metric].score } : [],
-  );
+  const labelOf = (name: typeof measure): string => (name === 'loss' ? 'Loss' : curveLabel(name, basis));
+  const label = labelOf(measure);
+  const choices = measures.map((value) => ({ value, label: labelOf(value) }));
+  const points = scores.flatMap((point) => {
+    const y = measure === 'loss' ? point.loss : point.scores[measure]?.score;
+    return y === undefined ? [] : { x: point.epoch, y };
+  });
+  const kept = points.filter(({ x }) => x === keptEpoch);
+  const series = [
+    { name: scores[0]!.split, points },
+    ...(kept.length > 0 ? [{ name: 'kept epoch', points: kept }] : []),
+  ];
   return (
     <Panel title={title} actions={<ParamSelect name="metric" label="Metric" hideLabel choices={choices} />}>
-      <Chart
-        title={`${label} by epoch`}
-        xLabel="epoch"
-        yLabel={label}
-        series={[{ name: scores[0]!.split, points }]}
-      />
+      <Chart title={`${label} by epoch`} xLabel="epoch" yLabel={label} series={series} />
       <span className="detail">{describeCurveBasis(basis)}</span>
       <Warnings warnings={[curveWarning(basis)]} />
     </Panel>

@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { Experiment } from '../../../lib/client/index.ts';
+import { describeKeptEpoch } from '../../../lib/client/wording.ts';
 import { SUBSET_NAMES } from '../../../lib/domain/results.ts';
 import { METRIC_NAMES, type Scores, definitionOf, metricsIn } from '../../../lib/metrics/scores.ts';
 import { whole } from '../../../lib/platform/numbers.ts';
@@ -96,6 +97,7 @@ function Subsets({
 
 export function Overview({ experiment }: { experiment: Experiment }): ReactNode {
   const { scores, spec } = experiment;
+  const kept = describeKeptEpoch(experiment);
   return (
     <>
       {scores && (
@@ -110,6 +112,7 @@ export function Overview({ experiment }: { experiment: Experiment }): ReactNode 
           ))}
         </div>
       )}
+      {kept && <div>{kept}</div>}
       <Curves experiment={experiment} />
       <div className="columns even">
         <Subsets experiment={experiment} />

@@ -53,7 +53,7 @@ function compareOutputs(stored: Scored, found: Scored): Finding[] {
   return findings;
 }
 
-/** At the points that both have. A loss is a mean since the point before, of which a resumed run saw only part. */
+/** At the points that both have. A loss is a mean since the point before, of which a run that an older worker resumed saw only part. */
 function compareCurves({ attempts, scores }: Experiment, stored: StoredCurves, found: Replay): Finding[] {
   const compare = new Comparer(scores!);
   const cutShort = attempts.map(
@@ -63,10 +63,13 @@ function compareCurves({ attempts, scores }: Experiment, stored: StoredCurves, f
   const losses = stored.loss
     .filter(({ step }) => lossAt.has(step) && !cutShort.includes(step))
     .map(({ step, loss }) => compare.values(`loss at step ${step}`, loss, lossAt.get(step)));
-  const points = stored.scores.flatMap(({ epoch, split, scores: before }) =>
+  const points = stored.scores.flatMap(({ epoch, split, scores: before, loss }) =>
     found.curve
       .filter((point) => point.epoch === epoch && point.split === split)
-      .map((point) => compare.values(`epoch ${epoch}`, before, point.scores)),
+      .map((point) => [
+        ...compare.values(`epoch ${epoch}`, before, point.scores),
+        ...compare.values(`validation loss of epoch ${epoch}`, loss, point.loss),
+      ]),
   );
   return Object.entries({ losses, 'scores in training': points })
     .filter(([, compared]) => compared.length > 0)

@@ -55,6 +55,10 @@ export interface WorkerCalls {
   beginArtifact(kind: 'weights' | 'checkpoint', step: number): Promise<string>;
   abandonArtifact(): Promise<void>;
   commitCheckpoint(): Promise<void>;
+  /** Whether a longer run would go on from this one's last checkpoint. */
+  hasHeir(): Promise<boolean>;
+  /** An empty folder that lasts as long as the attempt. Ask once. */
+  scratchFolder(): Promise<string>;
   commitWeights(summary: TrainingSummary): Promise<void>;
   /** Also says that the fetched artifacts have been read. */
   recordProvenance(provenance: Provenance): Promise<void>;

@@ -4,7 +4,10 @@ import type { Progress } from '../../domain/progress.ts';
 
 export interface ReplayOrder extends Pick<Assignment, 'settings' | 'data' | 'modelRevision'> {
   evaluation: Omit<PendingEvaluation, 'id'>;
-  /** With `stored` the folder holds the weights to decode with. Otherwise it is empty, and gets the new ones. */
+  /**
+   * With `stored` the folder holds the weights to decode with. Otherwise it is empty, and gets the new ones. The
+   * caller removes it, with what is left beside it.
+   */
   weights: { folder: string; stored: boolean };
 }
 

@@ -44,7 +44,7 @@ async function trainingRecord({ db }: Store, key: string): Promise<object> {
   const points = { omit: { trainingKey: true }, orderBy: { step: 'asc' } } as const;
   const training = await db.training.findUniqueOrThrow({
     where: { key },
-    omit: { createdAt: true },
+    omit: { createdAt: true, lineage: true },
     include: {
       attempts: {
         where: { status: { not: 'running' } },
@@ -55,7 +55,8 @@ async function trainingRecord({ db }: Store, key: string): Promise<object> {
       curve: points,
     },
   });
-  return { type: 'training', ...training };
+  const curve = training.curve.map((point) => ({ ...point, loss: point.loss ?? undefined }));
+  return { type: 'training', ...training, curve };
 }
 
 async function* evaluationRecords(

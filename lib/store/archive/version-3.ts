@@ -1,6 +1,7 @@
 /**
- * Version 3 adds kept columns, and the versions that a sweep pins. It also names a sweep's tags and note and the
- * mark of damaged outputs, which an archive of any version may hold, since an older reader passes them over.
+ * Version 3 adds kept columns, and the versions that a sweep pins. It also names a sweep's tags and note, the
+ * mark of damaged outputs, the kept epoch and validation losses, which an archive of any version may hold, since an
+ * older reader passes them over.
  */
 import { z } from 'zod';
 import * as first from './version-1.ts';
@@ -12,9 +13,19 @@ export const NEWEST_ARCHIVE_VERSION = 3;
 const text = z.string();
 
 const [firstSweep, dataset, firstPredictions, ...unchanged] = first.otherRecords;
-const [training, secondEvaluation, piece] = second.newRecords;
+const [secondTraining, secondEvaluation, piece] = second.newRecords;
 
 const sweep = firstSweep.extend({ tags: z.array(text).default([]), note: text.nullable().default(null) });
+
+const epoch = z.int32().min(1).optional();
+
+const training = secondTraining.extend({
+  summary: secondTraining.shape.summary
+    .unwrap()
+    .extend({ keptEpoch: epoch, stoppedAfterEpoch: epoch })
+    .nullable(),
+  curve: z.array(secondTraining.shape.curve.element.extend({ loss: z.number().optional() })),
+});
 
 const row = firstPredictions.shape.rows.element;
 

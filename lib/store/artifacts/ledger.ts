@@ -4,6 +4,7 @@ import { fromJson, jsonValue } from '../database/text.ts';
 import type { ArtifactKind } from '../generated/client.ts';
 import { asAttempt } from '../scheduler/current.ts';
 import { restoreTries } from '../scheduler/end.ts';
+import { handOverCheckpoints } from '../scheduler/lineage.ts';
 
 /** The one before the latest stands in when the latest is damaged. */
 const CHECKPOINTS_KEPT = 2;
@@ -29,6 +30,13 @@ export async function useArtifacts(
     .toSorted((first, second) => second.step - first.step);
 }
 
+const pathPrefix = (trainingKey: string): string => `${trainingKey.slice(0, 16)}-`;
+
+/** Whether a shorter training wrote it, and handed it over. */
+export function isInherited({ path }: StoredArtifact, trainingKey: string): boolean {
+  return !path.startsWith(pathPrefix(trainingKey));
+}
+
 /** Returns the path to write to. It holds the attempt's id, so a stale attempt can overwrite nothing. */
 export function beginArtifact(
   store: Store,
@@ -37,7 +45,7 @@ export function beginArtifact(
   step: number,
 ): Promise<string> {
   return asAttempt(store, attemptId, async (tx, { trainingKey }) => {
-    const path = `${trainingKey.slice(0, 16)}-${attemptId}-${kind}-${step}`;
+    const path = `${pathPrefix(trainingKey)}${attemptId}-${kind}-${step}`;
     await tx.artifact.createMany({
       data: { path, trainingKey, attemptId, kind, step, state: 'writing', files: [] },
       skipDuplicates: true,
@@ -82,7 +90,14 @@ export function commitWeights(
   summary: TrainingSummary,
 ): Promise<void> {
   return asAttempt(store, attemptId, async (tx, { trainingKey }) => {
+    await handOverCheckpoints(tx, [trainingKey]);
     await markStored(tx, trainingKey, path, files, 0);
+    if (summary.stoppedAfterEpoch) {
+      // An earlier attempt, on other hardware, may have gone further.
+      const beyond = { where: { trainingKey, step: { gt: summary.steps } } };
+      await tx.lossPoint.deleteMany(beyond);
+      await tx.curvePoint.deleteMany(beyond);
+    }
     await tx.training.updateMany({
       where: { key: trainingKey },
       data: { summary: jsonValue(summary), trainedAt: new Date() },

@@ -6,7 +6,7 @@ import type { Reuse } from '../sweeps/reuse.ts';
 import { databaseTime, progressAsOf, type StoredProgress } from './progress.ts';
 import { loadThroughput, type Throughput } from './throughput.ts';
 
-/** Jobs that cost about the same. */
+/** Jobs that cost about the same. Runs that go on from one another count as one. */
 interface Work {
   model: string;
   split: 'train' | 'test';
@@ -17,25 +17,32 @@ interface Work {
   /** The most rows of a test split. */
   limit: number | null;
   count: number;
-  /** Of a compilation that it waits for. */
+  /** Of those passes, the rows that are behind it. */
+  rowsDone?: number;
+  /** What comes first: a compilation, or the rest of a run under way. */
   delaySeconds?: number | null;
 }
 
-function secondsOf({ model, split, hash, passes, limit }: Work, measured: Throughput): number | null {
+function secondsOf(
+  { model, split, hash, passes, limit, rowsDone = 0 }: Work,
+  measured: Throughput,
+): number | null {
   if (passes === 0) return 0;
   const rates = measured.secondsPerRow.get(model);
   const rows = measured.rows.get(hash);
   if (!rates || rows === undefined) return null;
   // Testing is a small part of a job, so the estimate does not wait for the first one to be measured.
   const rate = split === 'test' ? (rates.test ?? 0) : rates.train;
-  return rate === undefined ? null : rate * passes * Math.min(rows, limit ?? Infinity);
+  return rate === undefined
+    ? null
+    : rate * Math.max(0, passes * Math.min(rows, limit ?? Infinity) - rowsDone);
 }
 
 /** As if the work had all live slots, or one, to itself. Null where some of it has never been measured. */
-async function spread(store: Store, work: Work[], running: number[]): Promise<number | null> {
+async function spread(store: Store, work: Work[]): Promise<number | null> {
   const [measured, slots] = await Promise.all([loadThroughput(store), openSlots(store)]);
-  let total = running.reduce((sum, seconds) => sum + seconds, 0);
-  let longest = Math.max(0, ...running);
+  let total = 0;
+  let longest = 0;
   for (const item of work) {
     const seconds = secondsOf(item, measured);
     if (seconds === null) return null;
@@ -59,37 +66,48 @@ export function estimatePlan(
     work.set(evaluation.key, { ...one, split: 'test', hash, passes: 1, limit: spec.testLimit });
     if (reusedTrainings.has(training.key)) continue;
     const passes = spec.epochs * spec.trainFraction * (1 - spec.validationFraction);
-    work.set(training.key, { ...one, split: 'train', hash: training.data.train!, passes, limit: null });
+    const chain = training.lineage ?? training.key;
+    if (passes < (work.get(chain)?.passes ?? 0)) continue;
+    work.set(chain, { ...one, split: 'train', hash: training.data.train!, passes, limit: null });
   }
-  return spread(store, [...work.values()], []);
+  return spread(store, [...work.values()]);
 }
 
 export async function estimateSweep(store: Store, sweepId: string): Promise<number | null> {
-  const rows = await store.db.$queryRaw<(Work & { secondsLeft: number | null })[]>`
+  // A run that has begun heads a chain of its own. Between its steps, its losses say how far it is.
+  const work = await store.db.$queryRaw<Work[]>`
     WITH wanted AS MATERIALIZED (
       SELECT v.training_key, v.data ->> 'test' AS hash, (v.settings ->> 'testLimit')::int AS "limit"
       FROM evaluations v WHERE v.id = ANY(ARRAY(
         SELECT evaluation_id FROM experiments WHERE sweep_id = ${sweepId} AND status IN ('queued', 'running')))
+    ), runs AS (
+      SELECT coalesce(t.lineage, t.key) AS lineage, t.settings ->> 'model' AS model, t.data ->> 'train' AS hash,
+        (t.settings ->> 'epochs')::float8 * (t.settings ->> 'trainFraction')::float8
+          * (1 - (t.settings ->> 'validationFraction')::float8) AS passes,
+        CASE a.progress ->> 'phase' WHEN 'training' THEN (a.progress ->> 'secondsLeft')::float8 WHEN 'saving' THEN 0
+          END AS seconds_left,
+        CASE a.progress ->> 'phase' WHEN 'compiling' THEN (a.progress ->> 'secondsLeft')::float8 END AS compiling,
+        (t.settings ->> 'batchSize')::float8 * greatest(
+          (SELECT max(step) FROM artifacts WHERE training_key = t.key AND state = 'stored'),
+          CASE WHEN a.id IS NOT NULL THEN (SELECT coalesce(max(step), 0) FROM loss_points WHERE training_key = t.key) END
+        ) AS rows_done
+      FROM trainings t LEFT JOIN attempts a ON a.training_key = t.key AND a.status = 'running'
+      WHERE t.key = ANY(ARRAY(SELECT training_key FROM wanted)) AND t.trained_at IS NULL
+    ), chains AS (
+      SELECT min(model) AS model, hash,
+        max(passes) - CASE WHEN count(seconds_left) > 0 THEN min(passes) ELSE 0 END AS passes,
+        CASE WHEN count(seconds_left) > 0 THEN 0 ELSE coalesce(max(rows_done), 0) END AS rows_done,
+        coalesce(max(seconds_left), max(compiling)) AS delay
+      FROM (SELECT *, count(rows_done) OVER (PARTITION BY lineage ORDER BY passes) AS chain FROM runs) numbered
+      GROUP BY lineage, chain, hash
     )
     SELECT t.settings ->> 'model' AS model, 'test' AS split, w.hash, 1::float8 AS passes, w."limit",
-      NULL::float8 AS "secondsLeft", NULL::float8 AS "delaySeconds", count(*)::int AS count
+      0::float8 AS "rowsDone", NULL::float8 AS "delaySeconds", count(*)::int AS count
     FROM wanted w CROSS JOIN LATERAL (SELECT settings FROM trainings WHERE key = w.training_key OFFSET 0) t
     GROUP BY 1, 3, 5
     UNION ALL
-    SELECT t.settings ->> 'model', 'train', t.data ->> 'train',
-      (t.settings ->> 'epochs')::float8 * (t.settings ->> 'trainFraction')::float8
-        * (1 - (t.settings ->> 'validationFraction')::float8),
-      NULL, (a.progress ->> 'secondsLeft')::float8, (c.progress ->> 'secondsLeft')::float8, count(*)::int
-    FROM trainings t
-    LEFT JOIN attempts a ON a.training_key = t.key AND a.status = 'running' AND a.progress ->> 'phase' = 'training'
-    LEFT JOIN attempts c ON c.training_key = t.key AND c.status = 'running' AND c.progress ->> 'phase' = 'compiling'
-    WHERE t.key = ANY(ARRAY(SELECT training_key FROM wanted)) AND t.trained_at IS NULL
-    GROUP BY 1, 3, 4, 6, 7`;
-  const waiting = rows.filter(({ secondsLeft }) => secondsLeft === null);
-  const running = rows.flatMap(({ secondsLeft, count }) =>
-    secondsLeft === null ? [] : Array<number>(count).fill(secondsLeft),
-  );
-  return spread(store, waiting, running);
+    SELECT model, 'train', hash, passes, NULL, rows_done, delay, count(*)::int FROM chains GROUP BY 1, 3, 4, 6, 7`;
+  return spread(store, work);
 }
 
 /** The longest that any of its runs has stood still. Null too for a sweep that has yet to start. */

@@ -9,6 +9,7 @@ import { ConflictError, NotFoundError } from '../database/errors.ts';
 import type { Store } from '../database/store.ts';
 import { fromJson } from '../database/text.ts';
 import { Prisma } from '../generated/client.ts';
+import { AWAITED_EPOCHS } from '../scheduler/lineage.ts';
 import { decodeCursor, placeSchema, toPage } from './paging.ts';
 import { progressAsOf } from './progress.ts';
 import { findSweep } from './sweeps.ts';
@@ -41,8 +42,9 @@ async function readExperiments({ db }: Store, chosen: Prisma.Sql): Promise<Exper
         extract(epoch FROM now())::float8 * 1000 AS now,
         CASE WHEN e.status = 'succeeded' THEN v.result END AS result,
         CASE WHEN e.status = 'failed' THEN v.error END AS error,
-        CASE WHEN e.status = 'queued' THEN (SELECT waiting_reason FROM jobs WHERE training_key = t.key)
-          END AS "waitingReason",
+        CASE WHEN e.status = 'queued' THEN (
+          SELECT coalesce(waiting_reason, 'it goes on from the same run with epochs=' || ${AWAITED_EPOCHS})
+          FROM jobs j WHERE training_key = t.key) END AS "waitingReason",
         v.key AS "evaluationKey", v.data AS "testData", v.validation_data AS "validationData", v.imported,
         v.attempt_id AS "recorderId", t.key AS "trainingKey", t.data AS "trainData", t.summary AS training,
         t.model_revision AS "modelRevision", t.engine_version AS "engineVersion",
@@ -162,13 +164,14 @@ export async function finishedEvaluationOf(
   return { ...found, warnings, spec: completeSpec(fromJson(row.spec)) };
 }
 
-export async function getCurvePoints(store: Store, id: string): Promise<Omit<Curves, 'basis'>> {
+export async function getCurvePoints(store: Store, id: string): Promise<Pick<Curves, 'loss' | 'scores'>> {
   const { trainingKey } = await evaluationOf(store, id);
   const query = { where: { trainingKey }, omit: { trainingKey: true }, orderBy: { step: 'asc' } } as const;
-  const [loss, scores] = await Promise.all([
+  const [loss, points] = await Promise.all([
     store.db.lossPoint.findMany(query),
     store.db.curvePoint.findMany(query),
   ]);
+  const scores = points.map((point) => ({ ...point, loss: point.loss ?? undefined }));
   return { loss, scores: scores as Curves['scores'] };
 }
 

@@ -7,6 +7,7 @@ import { CODE_VERSION } from '../../platform/version.ts';
 import { newId } from '../database/ids.ts';
 import type { Store, Transaction } from '../database/store.ts';
 import { changeState } from '../database/transaction.ts';
+import { AWAITED_EPOCHS } from './lineage.ts';
 import { settle } from './settle.ts';
 
 export interface Claimant {
@@ -34,11 +35,12 @@ async function chooseJob(tx: Transaction, { workerId, freeBytes }: Claimant): Pr
     SELECT next.training_key AS key
     FROM sweeps s
     CROSS JOIN LATERAL (
-      SELECT training_key FROM jobs
+      SELECT training_key FROM jobs j
       WHERE sweep_id = s.id AND attempt_id IS NULL AND not_before <= now()
         AND engine_version = ${ENGINE_VERSION} AND memory_bytes <= ${freeBytes}
         AND (losses < ${SUSPECT_LOSSES}
           OR NOT EXISTS (SELECT FROM running WHERE worker_id = ${workerId} AND losses >= ${SUSPECT_LOSSES}))
+        AND ${AWAITED_EPOCHS} IS NULL
       ORDER BY sequence LIMIT 1
     ) next
     WHERE s.status IN ('queued', 'running')

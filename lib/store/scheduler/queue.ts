@@ -3,6 +3,7 @@ import { ENGINE_VERSION } from '../../domain/plan.ts';
 import { withDeadline } from '../../platform/timing.ts';
 import type { Database } from '../database/postgres/reach.ts';
 import type { PrismaClient } from '../generated/client.ts';
+import { AWAITED_EPOCHS } from './lineage.ts';
 import { ignore } from './tickets/backend.ts';
 import { postgresBackend } from './tickets/postgres.ts';
 import { redisBackend } from './tickets/redis.ts';
@@ -37,8 +38,9 @@ const closeSoon = (closing: Promise<void>): Promise<void> =>
 export async function countWaitingJobs(db: PrismaClient): Promise<number> {
   const [{ waiting }] = await db.$queryRaw<[{ waiting: number }]>`
     SELECT count(*)::int AS waiting FROM (
-      SELECT FROM jobs
+      SELECT FROM jobs j
       WHERE attempt_id IS NULL AND not_before <= now() AND engine_version = ${ENGINE_VERSION}
+        AND ${AWAITED_EPOCHS} IS NULL
       LIMIT ${TICKET_WINDOW}
     ) AS ready`;
   return waiting;

@@ -1,5 +1,6 @@
 import type { Transaction } from '../database/store.ts';
 import { Prisma } from '../generated/client.ts';
+import { handOverCheckpoints } from './lineage.ts';
 
 const LARGE_CHANGE = 500;
 
@@ -8,22 +9,28 @@ async function cancelUnwanted(tx: Transaction, keys: readonly string[]): Promise
     UPDATE evaluations v SET status = 'cancelled'
     WHERE v.training_key = ANY(${keys}) AND v.status IN ('queued', 'running')
       AND NOT EXISTS (SELECT FROM experiments x WHERE x.evaluation_id = v.id AND x.status <> 'cancelled' OFFSET 0)`;
-  await tx.$executeRaw`
+  const ended = await tx.$queryRaw<{ key: string }[]>`
     WITH idle AS (
       DELETE FROM jobs j
       WHERE j.training_key = ANY(${keys}) AND NOT EXISTS (
         SELECT FROM evaluations v WHERE v.training_key = j.training_key AND v.status IN ('queued', 'running') OFFSET 0)
-      RETURNING j.attempt_id
+      RETURNING j.attempt_id, j.training_key, j.lineage
+    ), cancelled AS (
+      UPDATE attempts SET status = 'cancelled', ended_at = now()
+      WHERE id = ANY(ARRAY(SELECT attempt_id FROM idle WHERE attempt_id IS NOT NULL))
     )
-    UPDATE attempts SET status = 'cancelled', ended_at = now()
-    WHERE id = ANY(ARRAY(SELECT attempt_id FROM idle WHERE attempt_id IS NOT NULL))`;
+    SELECT training_key AS key FROM idle WHERE lineage IS NOT NULL`;
+  await handOverCheckpoints(
+    tx,
+    ended.map(({ key }) => key),
+  );
 }
 
 /** A shared job waits in the most urgent sweep that wants it, and among equals in the smallest. */
 async function ensureJobs(tx: Transaction, keys: readonly string[]): Promise<void> {
   await tx.$executeRaw`
-    INSERT INTO jobs (training_key, sweep_id, engine_version, memory_bytes)
-    SELECT t.key, wanted.sweep_id, t.engine_version, t.memory_bytes
+    INSERT INTO jobs (training_key, sweep_id, engine_version, memory_bytes, lineage, epochs)
+    SELECT t.key, wanted.sweep_id, t.engine_version, t.memory_bytes, t.lineage, (t.settings ->> 'epochs')::int
     FROM trainings t
     CROSS JOIN LATERAL (
       SELECT x.sweep_id, x.position

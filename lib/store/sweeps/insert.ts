@@ -9,13 +9,15 @@ export type TrainingRow = Omit<PlannedTraining, 'parameters' | 'settings'> & {
   memoryBytes: number;
 };
 
-/** Keys that exist are left as they are. */
+/** Keys that exist are left as they are, but for a lineage that they lack. */
 export async function insertTrainings(tx: Transaction, rows: readonly TrainingRow[]): Promise<void> {
   await tx.$executeRaw`
-    INSERT INTO trainings (key, settings, data, model_revision, engine_version, memory_bytes)
+    INSERT INTO trainings (key, settings, data, model_revision, engine_version, memory_bytes, lineage)
     SELECT * FROM jsonb_to_recordset(${jsonText(rows)}::jsonb)
-      AS r(key text, settings jsonb, data jsonb, "modelRevision" text, "engineVersion" int, "memoryBytes" float8)
-    ON CONFLICT (key) DO NOTHING`;
+      AS r(key text, settings jsonb, data jsonb, "modelRevision" text, "engineVersion" int, "memoryBytes" float8,
+        lineage text)
+    ON CONFLICT (key) DO UPDATE SET lineage = excluded.lineage
+    WHERE trainings.lineage IS NULL AND excluded.lineage IS NOT NULL`;
 }
 
 export type EvaluationRow = Omit<PlannedEvaluation, 'settings'> & { settings: object; trainingKey: string };

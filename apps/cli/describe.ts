@@ -96,7 +96,6 @@ export function describeExperiment(experiment: Experiment & { curves: Curves }):
       ['', 'rows', ...METRIC_NAMES.map((name) => metricLabel(name, [experiment]))],
       ...Object.entries(subsets).map(([name, subset]) => [name, subset.rows, ...scoreRow(subset.scores)]),
     ],
-    'Kept epoch': describeKeptEpoch(experiment),
     'Scores in training': describeCurve(curves),
     Training:
       training && (training.steps > 0 || !trainsNothing(spec))
@@ -126,6 +125,7 @@ export function describeExperiment(experiment: Experiment & { curves: Curves }):
   return [
     `${id} of ${sweepId}: ${statusOf(experiment)}${state ? `: ${state}` : ''}`,
     ...experiment.warnings.map((warning) => `warning: ${warning}`),
+    ...[describeKeptEpoch(experiment) ?? []].flat(),
     ...Object.entries(sections).flatMap(([title, rows]) =>
       rows?.length
         ? `${title}\n${(typeof rows === 'string' ? rows : columns(rows)).replace(/^/gm, '  ')}`

@@ -11,7 +11,7 @@ import {
   trainsNothing,
 } from '../domain/spec.ts';
 import { isUploaded } from '../domain/upload.ts';
-import { watchedBy } from '../domain/watching.ts';
+import { epochsBetweenPoints, watchedBy } from '../domain/watching.ts';
 import { counted, whole } from '../platform/numbers.ts';
 import type { SweepSummary, DryRun } from '../protocol/sweeps.ts';
 
@@ -146,6 +146,6 @@ export function describeKeptEpoch({ spec, training }: Pick<Experiment, 'spec' | 
   if (!stoppedAfterEpoch) return kept;
   return (
     `${kept} Stopped after epoch ${stoppedAfterEpoch} of ${spec.epochs}, ` +
-    `with no gain in ${measure} at ${counted(spec.patience!, 'point')} in a row.`
+    `when ${measure} had not improved for ${counted(spec.patience! * epochsBetweenPoints(spec)!, 'epoch')}.`
   );
 }

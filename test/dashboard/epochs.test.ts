@@ -1,0 +1,75 @@
+import { join } from 'node:path';
+import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
+import { describeDryRun } from '../../apps/cli/describe.ts';
+import { packagePath } from '../../lib/platform/paths.ts';
+import { refusal } from '../api/server.ts';
+import { startCommand } from '../cli/command.ts';
+import { type Dashboard, expectAccessible, field, hasBrowser, openDashboard, sees } from './browser.ts';
+
+const MODELS = packagePath('test', 'fixtures', 'models');
+
+// So few rows at such a rate that it soon learns them by heart.
+const recipe = {
+  model: join(MODELS, 'tiny-t5'),
+  dataset: 'sample',
+  trainFraction: 0.05,
+  validationFraction: 0.02,
+  batchSize: 2,
+  learningRate: 0.03,
+  testLimit: 4,
+  maxNewTokens: 8,
+};
+const sweep = { base: { ...recipe, keepBest: 'loss', patience: 1 }, grid: { epochs: [2, 30] } };
+
+describe.skipIf(!hasBrowser)('a real model that shares epochs and keeps the best', () => {
+  let site: Dashboard;
+  let [planned, long]: any[] = [];
+  const command = (...args: string[]) => startCommand([...args, '--server', site.url], {}).ended;
+
+  beforeAll(async () => {
+    vi.stubEnv('VERBALAB_MODEL_ROOTS', MODELS);
+    site = await openDashboard();
+    planned = await site.client.dryRun(sweep);
+    await site.lab.startWorker();
+    long = (await site.run(sweep)).experiments[1];
+  }, 600_000);
+  afterAll(() => site.close());
+
+  it('plans the saving, and refuses to choose by the test set', async () => {
+    expect(describeDryRun(planned)).toMatch(/30 +train on from epoch 2\n[^]*leaves 30 of 32 epochs to train/);
+    const problem = await refusal(site.client.dryRun({ base: { ...sweep.base, validationFraction: 0 } }));
+    expect(problem.errors!.map(({ pointer }) => pointer)).toEqual(['/base/keepBest', '/base/patience']);
+  });
+
+  it('has the bits of a separate run, and the weights of a plain run that ends at the kept epoch', async () => {
+    const { keptEpoch, stoppedAfterEpoch, steps } = long.training;
+    expect(stoppedAfterEpoch).toBe(keptEpoch + 1);
+    expect(long.attempts).toMatchObject([{ resumedFromStep: (2 * steps) / stoppedAfterEpoch }]);
+
+    const [verified, plain] = await Promise.all([
+      command('verify', long.id, '--train', '--json'),
+      site.run({ base: { ...recipe, epochs: keptEpoch } }),
+    ]);
+    const { checks } = JSON.parse(verified.stdout);
+    expect(checks.map(({ outcome }: any) => outcome)).toEqual(['equal', 'equal', 'equal']);
+    expect(checks[2].equal).toEqual(expect.arrayContaining(['weights', 'losses', 'scores in training']));
+
+    const weightsOf = async ({ id }: any) =>
+      (await site.client.getModelFolder(id)).files.find(({ name }) => name === 'model.safetensors')!.sha256;
+    expect(await weightsOf(long)).toBe(await weightsOf(plain.experiments[0]));
+  }, 600_000);
+
+  it('shows the kept epoch and the stop, in the terminal and on the page', async () => {
+    const { keptEpoch, stoppedAfterEpoch } = long.training;
+    const said = `Kept epoch ${keptEpoch}, the best by validation loss. Stopped after epoch ${stoppedAfterEpoch} of 30`;
+    const { stdout } = await command('show', long.id);
+    expect(stdout).toContain(said);
+    expect(stdout).toMatch(new RegExp(`^ +${keptEpoch} +validation .* kept$`, 'm'));
+
+    const page = await site.visit(`/experiments/${long.id}`);
+    await sees(page, said);
+    await sees(page.locator('.plot'), 'kept epoch');
+    expect(await field(page, 'Metric').inputValue()).toBe('loss');
+    await expectAccessible(page);
+  });
+});

@@ -64,8 +64,8 @@ function sampledDifferences(found: Map<string, Float32Array>, expected: Record<s
 }
 
 test.each([
-  ['tiny-t5', 1],
-  ['tiny-bart', 2],
+  ['tiny-mt5', 2],
+  ['tiny-bart', 1],
 ])(
   `%s on ${ENGINE} follows the Trainer's decay, schedule and smoothing, in %i parts`,
   async (name, parts) => {

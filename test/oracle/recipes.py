@@ -12,7 +12,7 @@ FIXTURES = Path(__file__).parents[1] / "fixtures/models"
 # An epoch is one batch, so the order of the examples does not matter.
 SHARED = {"epochs": 4, "batchSize": 5, "learningRate": 1e-3, "clipNorm": 0.5, "weightDecay": 3, "dropout": 0}
 RECIPES = {
-    "tiny-t5": {**SHARED, "schedule": "linear", "labelSmoothing": 0.1},
+    "tiny-mt5": {**SHARED, "schedule": "linear", "labelSmoothing": 0.1},
     "tiny-bart": {**SHARED, "schedule": "cosine", "labelSmoothing": 0.3},
 }
 SAMPLES = 6

@@ -66,7 +66,14 @@ export function modelCard({ id, spec, scores, rows, diagnostics, training, prove
     'As a sweep file, this runs the experiment again:',
     asData({ base: spec }),
     '## Provenance',
-    asData({ experiment: id, examples: training?.examples, steps: training?.steps, ...provenance }),
+    asData({
+      experiment: id,
+      examples: training?.examples,
+      steps: training?.steps,
+      keptEpoch: training?.keptEpoch,
+      stoppedAfterEpoch: training?.stoppedAfterEpoch,
+      ...provenance,
+    }),
     ...credits.map((credit) => `Data: ${credit}.`),
   ];
   return `${sections.join('\n\n')}\n`;

@@ -216,7 +216,7 @@ describe('datasets', () => {
     });
     expect(
       await allItems(({ cursor }) => site.client.listRows('my data', 'test', { cursor, limit: 2 })),
-    ).toEqual(TEST_ROWS);
+    ).toEqual(TEST_ROWS.map((row, at) => ({ ...row, row: at + 1, columns: {} })));
     expect((await site.client.getSweep(own.sweepId)).warnings).toEqual([
       expect.stringMatching(/^1 of 3 test questions/),
     ]);

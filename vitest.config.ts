@@ -16,7 +16,8 @@ const LONG = tests(
   'models/{engines,hub,transformers}',
   'models/families/trained',
   'store/{connections,s3}',
-  'worker/{devices,xla}',
+  'verbalizer/export',
+  'worker/{devices,epochs,xla}',
 );
 
 const all = Boolean(process.env.VERBALAB_TEST_ALL);

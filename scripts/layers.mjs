@@ -9,6 +9,7 @@ const LAYERS = [
   'domain',
   'datasets',
   'models',
+  'verbalizer',
   'evaluation',
   'planning',
   'reports',

@@ -1,22 +1,36 @@
-import type { Command } from 'commander';
+import { Option, type Command } from 'commander';
 import type { Client } from '../../../lib/client/index.ts';
 import { describeCut } from '../../../lib/client/wording.ts';
 import type { OptionalField } from '../../../lib/domain/dataset.ts';
+import { DAMAGE_NOTE } from '../../../lib/domain/results.ts';
+import { InvalidInputError } from '../../../lib/platform/errors.ts';
 import { counted } from '../../../lib/platform/numbers.ts';
-import { clientCommand, withClient, type ServerOptions } from '../connection.ts';
+import { clientCommand, withClient } from '../connection.ts';
+import { withReadFlags } from '../input.ts';
 import { withEngineOption, withWorker, type WorkerOptions } from '../local-worker.ts';
+import { downloadModel } from '../models/download.ts';
+import { withStagedFolder } from '../models/staged-folder.ts';
+import type { FileOptions } from '../models/verbalize-file.ts';
 import { note, printEither } from '../output.ts';
-import { fileIn, requireEmpty, saveResponse } from '../save.ts';
+import { requireEmpty } from '../save.ts';
+
+interface ExportOptions extends WorkerOptions {
+  format: 'safetensors' | 'onnx';
+  force?: boolean;
+}
+
+type VerbalizeOptions = FileOptions & Partial<Record<OptionalField | 'file', string>>;
 
 async function exportModel(
   client: Client,
   id: string,
   folder: string,
-  options: ServerOptions,
+  options: ExportOptions,
 ): Promise<void> {
+  if (options.format === 'onnx')
+    return (await import('../models/export-onnx.ts')).exportOnnx(client, id, folder, options);
   const { files } = await client.getModelFolder(id);
-  for (const { name, sha256 } of files)
-    await saveResponse(await client.downloadModelFile(id, name), fileIn(folder, name), sha256);
+  await withStagedFolder(folder, ({ staged }) => downloadModel(client, id, files, staged));
   printEither(
     options,
     { folder, files },
@@ -24,43 +38,69 @@ async function exportModel(
   );
 }
 
+async function verbalize(
+  id: string,
+  question: string | undefined,
+  answer: string | undefined,
+  options: VerbalizeOptions,
+): Promise<void> {
+  const { file, subject, relation, query } = options;
+  if (file !== undefined && question === undefined)
+    return (await import('../models/verbalize-file.ts')).verbalizeFile(id, file, options);
+  if (file !== undefined || question === undefined || answer === undefined)
+    throw new InvalidInputError('give either a question and its answer, or --file');
+  if ((options.output ?? options.column ?? options.encoding ?? options.force) !== undefined)
+    throw new InvalidInputError('--output, --force, --column and --encoding go with --file');
+  await withClient(options, async (client) => {
+    const inputs = [{ question, answer, subject, relation, query }];
+    const result = await withWorker(client, options, () => client.verbalize(id, { inputs }));
+    const { text, stopReason, damaged } = result.outputs[0]!;
+    printEither(options, result, () => text);
+    if (stopReason === 'length')
+      note(`warning: the sentence is cut short: ${describeCut((await client.getExperiment(id)).spec)}`);
+    if (damaged) note(`warning: ${DAMAGE_NOTE}`);
+  });
+}
+
 export function registerModels(program: Command): void {
-  clientCommand(
+  const exporting = clientCommand(
     program,
     'export <experiment> <folder>',
-    'write a trained model as a Hugging Face folder',
+    'write a trained model as a Hugging Face folder, or as ONNX',
     'export EXPERIMENT my-model',
-  )
+    'export EXPERIMENT my-model --format onnx',
+  );
+  withEngineOption(exporting)
+    .addOption(
+      new Option('--format <name>', 'onnx is for verbalab/verbalizer, and sets up its exporter on first use')
+        .choices(['safetensors', 'onnx'])
+        .default('safetensors'),
+    )
     .option('--force', 'write into a folder that is not empty')
-    .action(async (id: string, folder: string, options: ServerOptions & { force?: boolean }) => {
+    .action(async (id: string, folder: string, options: ExportOptions) => {
       await requireEmpty(folder, options.force);
       await withClient(options, (client) => exportModel(client, id, folder, options));
     });
 
-  const verbalize = clientCommand(
+  const verbalizing = clientCommand(
     program,
-    'verbalize <experiment> <question> <answer>',
-    'have a trained model answer in a full sentence',
+    'verbalize <experiment> [question] [answer]',
+    'have a trained model answer in a full sentence, once or for each row of a file',
     'verbalize EXPERIMENT "What is the capital of Ghana?" Accra',
+    'verbalize EXPERIMENT --file questions.csv --output sentences.csv',
   );
-  withEngineOption(verbalize)
+  withEngineOption(verbalizing)
     .option('--subject <text>', "the question's subject, for a model trained with answer+entity")
     .option('--relation <text>', 'for vogue, with --subject')
     .option('--query <text>', 'for vogue: SPARQL, in place of a subject and a relation')
-    .action(
-      (
-        id: string,
-        question: string,
-        answer: string,
-        options: WorkerOptions & Partial<Record<OptionalField, string>>,
-      ) =>
-        withClient(options, async (client) => {
-          const { subject, relation, query } = options;
-          const inputs = [{ question, answer, subject, relation, query }];
-          const result = await withWorker(client, options, () => client.verbalize(id, { inputs }));
-          printEither(options, result, ({ outputs }) => outputs[0]!.text);
-          if (result.outputs[0]!.stopReason === 'length')
-            note(`warning: the sentence is cut short: ${describeCut((await client.getExperiment(id)).spec)}`);
-        }),
-    );
+    .addOption(
+      new Option('--file <file>', 'questions and answers, in any format that a dataset may have').conflicts([
+        'subject',
+        'relation',
+        'query',
+      ]),
+    )
+    .option('--output <file>', 'a .csv or .jsonl file; after a stop, the same command goes on with it')
+    .option('--force', 'replace that file');
+  withReadFlags(verbalizing, 'question, answer, subject, relation or query').action(verbalize);
 }

@@ -4,13 +4,16 @@ import { describeDryRun } from '../../apps/cli/describe.ts';
 import { packagePath } from '../../lib/platform/paths.ts';
 import { refusal } from '../api/server.ts';
 import { startCommand } from '../cli/command.ts';
+import { until } from '../support/until.ts';
 import { type Dashboard, expectAccessible, field, hasBrowser, openDashboard, sees } from './browser.ts';
 
 const MODELS = packagePath('test', 'fixtures', 'models');
+// The first run anywhere also sets the engine up.
+const SET_UP_SECONDS = 600;
 
 // So few rows at such a rate that it soon learns them by heart.
 const recipe = {
-  model: join(MODELS, 'tiny-t5'),
+  model: join(MODELS, 'tiny-bart'),
   dataset: 'sample',
   trainFraction: 0.05,
   validationFraction: 0.02,
@@ -26,13 +29,20 @@ describe.skipIf(!hasBrowser)('a real model that shares epochs and keeps the best
   let [planned, long]: any[] = [];
   const command = (...args: string[]) => startCommand([...args, '--server', site.url], {}).ended;
 
+  async function run(file: object) {
+    const { id } = await site.client.submitSweep(file);
+    const hasEnded = async () => !['queued', 'running'].includes(await site.lab.statusOf(id));
+    await until('the sweep ends', hasEnded, SET_UP_SECONDS);
+    return (await site.client.listExperiments(id)).items;
+  }
+
   beforeAll(async () => {
     vi.stubEnv('VERBALAB_MODEL_ROOTS', MODELS);
     site = await openDashboard();
     planned = await site.client.dryRun(sweep);
     await site.lab.startWorker();
-    long = (await site.run(sweep)).experiments[1];
-  }, 600_000);
+    long = (await run(sweep))[1];
+  }, SET_UP_SECONDS * 1000);
   afterAll(() => site.close());
 
   it('plans the saving, and refuses to choose by the test set', async () => {
@@ -41,23 +51,27 @@ describe.skipIf(!hasBrowser)('a real model that shares epochs and keeps the best
     expect(problem.errors!.map(({ pointer }) => pointer)).toEqual(['/base/keepBest', '/base/patience']);
   });
 
-  it('has the bits of a separate run, and the weights of a plain run that ends at the kept epoch', async () => {
-    const { keptEpoch, stoppedAfterEpoch, steps } = long.training;
-    expect(stoppedAfterEpoch).toBe(keptEpoch + 1);
-    expect(long.attempts).toMatchObject([{ resumedFromStep: (2 * steps) / stoppedAfterEpoch }]);
+  it(
+    'has the bits of a separate run, and the weights of a plain run that ends at the kept epoch',
+    async () => {
+      const { keptEpoch, stoppedAfterEpoch, steps } = long.training;
+      expect(stoppedAfterEpoch).toBe(keptEpoch + 1);
+      expect(long.attempts).toMatchObject([{ resumedFromStep: (2 * steps) / stoppedAfterEpoch }]);
 
-    const [verified, plain] = await Promise.all([
-      command('verify', long.id, '--train', '--json'),
-      site.run({ base: { ...recipe, epochs: keptEpoch } }),
-    ]);
-    const { checks } = JSON.parse(verified.stdout);
-    expect(checks.map(({ outcome }: any) => outcome)).toEqual(['equal', 'equal', 'equal']);
-    expect(checks[2].equal).toEqual(expect.arrayContaining(['weights', 'losses', 'scores in training']));
+      const [verified, plain] = await Promise.all([
+        command('verify', long.id, '--train', '--json'),
+        run({ base: { ...recipe, epochs: keptEpoch } }),
+      ]);
+      const { checks } = JSON.parse(verified.stdout);
+      expect(checks.map(({ outcome }: any) => outcome)).toEqual(['equal', 'equal', 'equal']);
+      expect(checks[2].equal).toEqual(expect.arrayContaining(['weights', 'losses', 'scores in training']));
 
-    const weightsOf = async ({ id }: any) =>
-      (await site.client.getModelFolder(id)).files.find(({ name }) => name === 'model.safetensors')!.sha256;
-    expect(await weightsOf(long)).toBe(await weightsOf(plain.experiments[0]));
-  }, 600_000);
+      const weightsOf = async ({ id }: any) =>
+        (await site.client.getModelFolder(id)).files.find(({ name }) => name === 'model.safetensors')!.sha256;
+      expect(await weightsOf(long)).toBe(await weightsOf(plain[0]));
+    },
+    SET_UP_SECONDS * 1000,
+  );
 
   it('shows the kept epoch and the stop, in the terminal and on the page', async () => {
     const { keptEpoch, stoppedAfterEpoch } = long.training;

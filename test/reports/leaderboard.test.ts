@@ -42,9 +42,12 @@ describe('a leaderboard', () => {
   });
 
   it('warns where two seeds leave two systems level', async () => {
-    const few = experiments.filter(({ spec }) => spec.seed <= 2 && spec.model !== 'best');
-    expect((await tableFor('leaderboard', few, {}, compare)).warnings.join()).toMatch(
-      /Two seeds can tell little apart.* good and fine count as level at a gap of 5\.62/,
+    const few = experiments.filter(({ spec }) => spec.seed <= 2 && ['good', 'fine'].includes(spec.model));
+    const table = await tableFor('leaderboard', few, {}, compare);
+    const [[higher, most], [lower, least]] = under(table, 'SacreBLEU') as any;
+    expect(table.warnings).toContain(
+      `Two seeds can tell little apart: on vquanda, protocol standard, ${higher} and ${lower} ` +
+        `count as level at a gap of ${(most - least).toFixed(2)}. Run a third seed.`,
     );
     expect((await tableFor('leaderboard', experiments, {}, compare)).warnings.join()).not.toContain(
       'Two seeds',

@@ -135,13 +135,11 @@ describe.skipIf(!hasServers)('on Postgres and Redis', () => {
 
   test('a test set that cannot be had fails alone, and before training where it is the only one', async () => {
     const lab = await cluster.lab();
-    const { experiments } = await lab.plan({ seed: [1, 2], beams: [1, 2] });
-    for (const { spec, evaluation } of experiments) {
-      if (spec.seed === 2 || spec.beams === 1)
-        evaluation.data = { ...evaluation.data, origin: 'uploaded', test: 'gone' };
-    }
+    const { id } = await lab.submit({ seed: [1, 2], beams: [1, 2] });
+    await lab.db.$executeRaw`
+      UPDATE evaluations SET data = data || '{"origin": "uploaded", "test": "gone"}' WHERE id IN (
+        SELECT evaluation_id FROM experiments WHERE spec ->> 'seed' = '2' OR spec ->> 'beams' = '1')`;
     await lab.startWorker({ script: {} });
-    const { id } = await lab.submit({}, {}, { experiments });
     await lab.finished(id);
 
     const results = await lab.results(id);

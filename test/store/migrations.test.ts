@@ -56,6 +56,16 @@ describe.skipIf(!hasServers)('migrations', () => {
     ]);
   });
 
+  test("give a worker of the first release no job, which it would run without today's settings", async () => {
+    const client = await connect();
+    const all = await shippedMigrations();
+    const choose = () => client.query('SELECT training_key FROM jobs WHERE engine_version = 1');
+    await migrate(client, all.slice(0, 1));
+    await choose();
+    await migrate(client, all);
+    await expect(choose()).rejects.toThrow('column "engine_version" does not exist');
+  });
+
   test("keep the first release's uploads, whole and without owners, and mark what it imported", async () => {
     const url = await cluster.postgres.createDatabase();
     const client = await connect(url);

@@ -37,7 +37,7 @@ async function chooseJob(tx: Transaction, { workerId, freeBytes }: Claimant): Pr
     CROSS JOIN LATERAL (
       SELECT training_key FROM jobs j
       WHERE sweep_id = s.id AND attempt_id IS NULL AND not_before <= now()
-        AND engine_version = ${ENGINE_VERSION} AND memory_bytes <= ${freeBytes}
+        AND needed_engine = ${ENGINE_VERSION} AND memory_bytes <= ${freeBytes}
         AND (losses < ${SUSPECT_LOSSES}
           OR NOT EXISTS (SELECT FROM running WHERE worker_id = ${workerId} AND losses >= ${SUSPECT_LOSSES}))
         AND ${AWAITED_EPOCHS} IS NULL

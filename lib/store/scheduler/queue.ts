@@ -39,7 +39,7 @@ export async function countWaitingJobs(db: PrismaClient): Promise<number> {
   const [{ waiting }] = await db.$queryRaw<[{ waiting: number }]>`
     SELECT count(*)::int AS waiting FROM (
       SELECT FROM jobs j
-      WHERE attempt_id IS NULL AND not_before <= now() AND engine_version = ${ENGINE_VERSION}
+      WHERE attempt_id IS NULL AND not_before <= now() AND needed_engine = ${ENGINE_VERSION}
         AND ${AWAITED_EPOCHS} IS NULL
       LIMIT ${TICKET_WINDOW}
     ) AS ready`;

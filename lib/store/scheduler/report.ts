@@ -4,8 +4,9 @@ import type { CurvePoint } from '../../domain/results.ts';
 import type { MemoryNeed } from '../../engine/backend.ts';
 import { PROCESS_BYTES } from '../../planning/memory.ts';
 import { withoutSecrets } from '../../platform/log.ts';
+import { storableText } from '../../platform/storable.ts';
 import type { Store, Transaction } from '../database/store.ts';
-import { jsonText, jsonValue, storableText } from '../database/text.ts';
+import { jsonText, jsonValue } from '../database/text.ts';
 import { type Job, Prisma } from '../generated/client.ts';
 import { asAttempt } from './current.ts';
 

@@ -1,6 +1,6 @@
 import { gigabytes } from '../../platform/numbers.ts';
+import { storableText } from '../../platform/storable.ts';
 import type { Store, Transaction } from '../database/store.ts';
-import { storableText } from '../database/text.ts';
 import { changeState } from '../database/transaction.ts';
 import { Prisma } from '../generated/client.ts';
 import { type OpenSlot, openSlots } from './workers.ts';
@@ -57,7 +57,7 @@ export async function holdJob(
 /** Tells each job that no worker can take why. */
 export async function explainWaiting(store: Store): Promise<void> {
   const kinds = await store.db.$queryRaw<(Need & { reason: string | null })[]>`
-    SELECT DISTINCT engine_version AS "engineVersion", memory_bytes AS "memoryBytes", waiting_reason AS reason
+    SELECT DISTINCT needed_engine AS "engineVersion", memory_bytes AS "memoryBytes", waiting_reason AS reason
     FROM jobs WHERE attempt_id IS NULL AND not_before <= now()`;
   if (kinds.length === 0) return;
   const slots = await openSlots(store);
@@ -65,7 +65,7 @@ export async function explainWaiting(store: Store): Promise<void> {
     const reason = waitingReason(kind, slots);
     if (reason === kind.reason) continue;
     const alike = Prisma.sql`
-      not_before <= now() AND engine_version = ${kind.engineVersion} AND memory_bytes = ${kind.memoryBytes}`;
+      not_before <= now() AND needed_engine = ${kind.engineVersion} AND memory_bytes = ${kind.memoryBytes}`;
     await changeState(store, (tx) => explain(tx, alike, reason));
   }
 }

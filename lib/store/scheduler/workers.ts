@@ -1,10 +1,11 @@
 import { hostname } from 'node:os';
 import type { SlotInfo } from '../../domain/attempt.ts';
 import { ENGINE_VERSION } from '../../domain/plan.ts';
+import { storableText } from '../../platform/storable.ts';
 import { CODE_VERSION } from '../../platform/version.ts';
 import { NotFoundError } from '../database/errors.ts';
 import type { Store } from '../database/store.ts';
-import { jsonText, storableText } from '../database/text.ts';
+import { jsonText } from '../database/text.ts';
 
 export interface WorkerReport {
   id: string;

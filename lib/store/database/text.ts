@@ -1,7 +1,5 @@
 import type { Prisma } from '../generated/client.ts';
 
-export { storableText } from '../../platform/storable.ts';
-
 // JSON.stringify escapes exactly these characters. Matching `\\` too keeps an escaped backslash from starting a match.
 const ESCAPES = /\\(?:\\|u0000|ud[89a-f][0-9a-f]{2})/g;
 

@@ -1,8 +1,8 @@
 import { unreadableColumns } from '../../datasets/browse.ts';
 import { unpackColumns } from '../../datasets/pack-columns.ts';
 import { type Split, withoutPin } from '../../domain/dataset.ts';
+import { storableText } from '../../platform/storable.ts';
 import type { Store, Transaction } from '../database/store.ts';
-import { storableText } from '../database/text.ts';
 import { readDatasetFile } from '../sweeps/dataset-files.ts';
 
 /** The hash of the columns that these rows had when they were last stored under this name. */

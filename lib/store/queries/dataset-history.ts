@@ -1,9 +1,9 @@
 import { versionHash } from '../../datasets/versions.ts';
 import type { ColumnStatistics, Split, SplitStatistics } from '../../domain/dataset.ts';
+import { storableText } from '../../platform/storable.ts';
 import type { Page, PageQuery } from '../../protocol/common.ts';
 import type { DatasetHistoryEntry } from '../../protocol/datasets.ts';
 import type { Store } from '../database/store.ts';
-import { storableText } from '../database/text.ts';
 import type { DatasetChange } from '../generated/client.ts';
 import { entryId, filesIn, type Transition } from '../sweeps/datasets.ts';
 import { findDataset, loadStatistics } from './datasets.ts';

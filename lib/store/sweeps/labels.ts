@@ -1,6 +1,6 @@
 import { noteOf, type SweepLabels } from '../../domain/sweep.ts';
+import { storableText } from '../../platform/storable.ts';
 import type { Store } from '../database/store.ts';
-import { storableText } from '../database/text.ts';
 
 /** The definition stays as it was submitted, because a repeated request is recognised by it. */
 export async function relabelSweep(

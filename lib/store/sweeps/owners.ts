@@ -1,5 +1,5 @@
+import { storableText } from '../../platform/storable.ts';
 import type { Transaction } from '../database/store.ts';
-import { storableText } from '../database/text.ts';
 import type { NameKind } from '../generated/client.ts';
 
 /** A name is owned whole: a second split, or another seed, changes what a sweep gets under it. */

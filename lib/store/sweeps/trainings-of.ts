@@ -1,6 +1,6 @@
+import { storableText } from '../../platform/storable.ts';
 import { NotFoundError } from '../database/errors.ts';
 import type { Transaction } from '../database/store.ts';
-import { storableText } from '../database/text.ts';
 
 /** The keys of a sweep's trainings. */
 export async function trainingsOf(db: Transaction, sweepId: string): Promise<string[]> {

@@ -20,7 +20,7 @@ test.skipIf(!hasPython)('the tutorial leads from a CSV to a program', { timeout:
   writeFileSync(join(folder, 'package.json'), '{}');
   const command = `#!/bin/sh\nexec "${process.execPath}" "${packagePath('dist/apps/cli/main.js')}" "$@"\n`;
   writeFileSync(join(folder, 'node_modules', '.bin', 'verbalab'), command, { mode: 0o755 });
-  // These stand for the tutorial's `npm install`, which the script passes over.
+  // These stand for the tutorial's `npm pack` and `npm install`, which the script passes over.
   installPacked(folder);
   link('@huggingface/transformers', await setUpExporter(), folder);
   // A tiny T5 stands in the cache as t5-small.
@@ -53,7 +53,7 @@ test.skipIf(!hasPython)('the tutorial leads from a CSV to a program', { timeout:
     'npm() { :; }\n',
     // At t5-small's rate the tiny one would still write nothing.
     ...blocks.map(([, code]) => code!.replace('learningRate: 0.001', 'learningRate: 0.02')),
-    'npx verbalab verbalize "$experiment" "Who founded Škoda Auto?" "Václav Klement"',
+    'cd ..; npx verbalab verbalize "$experiment" "Who founded Škoda Auto?" "Václav Klement"',
   ];
   const { stdout } = await promisify(execFile)('sh', ['-ec', script.join('')], {
     cwd: folder,

@@ -173,7 +173,7 @@ describe.skipIf(!hasPython)('an ONNX export', { timeout: 300_000 }, () => {
   if (!all) return;
 
   test.each([
-    ['tiny-t5', { masking: 'answer+entity', beams: 4, outputVocabulary: 'training' }],
+    ['tiny-t5', { masking: 'answer', beams: 4, outputVocabulary: 'training' }],
     ['tiny-flan-t5', { masking: 'none' }],
     ['tiny-mt5', { masking: 'target', case: 'keep', beams: 2 }],
     ['tiny-bart', { masking: 'answer' }],

@@ -51,8 +51,10 @@ test.skipIf(!hasPython)('the tutorial leads from a CSV to a program', { timeout:
   onTestFinished(() => held.close().then(() => rmSync(store.VERBALAB_HOME, { recursive: true })));
   const script = [
     'npm() { :; }\n',
-    // At t5-small's rate the tiny one would still write nothing.
-    ...blocks.map(([, code]) => code!.replace('learningRate: 0.001', 'learningRate: 0.02')),
+    // On t5-small's recipe the tiny one would write nothing to compare.
+    ...blocks.map(([, code]) =>
+      code!.replace(/epochs: 3.*0\.001/, 'epochs: 15, batchSize: 16, learningRate: 0.02'),
+    ),
     'cd ..; npx verbalab verbalize "$experiment" "Who founded Škoda Auto?" "Václav Klement"',
   ];
   const { stdout } = await promisify(execFile)('sh', ['-ec', script.join('')], {

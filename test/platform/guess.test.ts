@@ -33,7 +33,7 @@ it.each([
 });
 
 it('makes no far guess at a model, a dataset, an upload or an option of a table', () => {
-  const catalog: any = { versions: new Map([['vquanda'], ['sample']] as any) };
+  const catalog: any = { versions: new Map(['vquanda', 'sample'].map((name) => [name, { name }])) };
   const uploads: any = [{ model: 'uploaded:gpt' }, { model: 'uploaded:gpt' }];
   expect(() => familyFor('llama')).toThrow('unknown model "llama". A model is');
   expect(unknownDataset('squad', catalog)).toBe('unknown dataset "squad"; choose from vquanda, sample');

@@ -95,7 +95,10 @@ function Export({ id }: { id: string }): ReactNode {
         <Loaded query={folder}>
           {({ files }) => (
             <>
-              <div>This writes a Hugging Face folder, with a model card, that Python transformers loads.</div>
+              <div>
+                This writes a Hugging Face folder, with a model card, that Python transformers loads. Add{' '}
+                <code>--format onnx</code> for one that runs in Node or a browser.
+              </div>
               <Snippet
                 label="Copy command"
                 text={`verbalab export ${id} my-model --server ${location.origin}`}

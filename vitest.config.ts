@@ -7,15 +7,17 @@ const tests = (...names: string[]): string[] => names.map((name) => `test/${name
 /** With these, `npm test` would pass ten minutes on two slow cores. */
 const LONG = tests(
   'chaos/*',
+  'cli/{verbalize-file,verify}',
   'dashboard/*',
   'docs/tutorial',
   'e2e/run',
   'engine/{executables,padding,runtime}',
   'faults/{disk,resume,servers,silence,trainers,workers}',
   'infra/{nginx,silent-servers}',
-  'models/{engines,hub,transformers}',
+  'models/{engines,hub,recipe,transformers}',
   'models/families/trained',
-  'store/{connections,s3}',
+  'reports/card-python',
+  'store/{connections,lineage,s3}',
   'verbalizer/export',
   'worker/{devices,epochs,xla}',
 );

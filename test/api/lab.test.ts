@@ -159,6 +159,11 @@ describe('one query for all sweeps', () => {
       expect(await statuses()).toEqual(['succeeded', 'cancelled']);
       await idle.client.deleteSweep(again.id);
       expect(await statuses()).toEqual(['cancelled', 'cancelled']);
+
+      // So many rows are streamed, in several pieces.
+      await idle.client.submitSweep(copySweep({ seed: [...Array(401).keys()] }, { testLimit: 1 }));
+      const many = await idle.client.listResults({ testLimit: 1 });
+      expect(many.map(({ seed }) => seed)).toEqual([...Array(401).keys()]);
     } finally {
       await idle.close();
     }

@@ -1,5 +1,5 @@
-import { builtinVersion } from '../../../lib/datasets/builtin.ts';
 import { isBuiltInSubset } from '../../../lib/domain/results.ts';
+import { listOf } from '../../../lib/domain/sweep.ts';
 import { memo } from '../../../lib/platform/memo.ts';
 import { mapPaced } from '../../../lib/platform/paced.ts';
 import type { ResultFilter } from '../../../lib/protocol/results.ts';
@@ -24,9 +24,6 @@ const INCOMPLETE_FOR_MS = 2000;
 /** A table of more experiments can take seconds. One of fewer takes less time than starting a thread. */
 const MOST_ON_EVENT_LOOP = 100;
 
-/** A leaderboard draws a row for each system, so only choosing among the experiments takes time. */
-const MOST_RANKED_ON_EVENT_LOOP = 20_000;
-
 const rendered = memo<{ body: Buffer; pending: boolean }>(200, ({ pending }) =>
   pending ? INCOMPLETE_FOR_MS : undefined,
 );
@@ -48,13 +45,6 @@ export async function listTables(store: Store, filter: ResultFilter): Promise<Ta
   });
 }
 
-/** A misspelt name must not pass for a test set without results. An import may bring results without their dataset's name. */
-export async function checkTestSet(store: Store, name: string): Promise<void> {
-  if (builtinVersion(name)) return;
-  const tested = await (await select(store, { testDataset: name })).entries();
-  if (tested.length === 0) await findDataset(store, name);
-}
-
 async function drawOnThread(order: TableOrder, source: TableSource): Promise<DrawnTable> {
   const table = { order, experiments: await mapPaced(source.experiments, (one) => JSON.stringify(one)) };
   const requests = await callOnThread<ComparisonRequest[]>('tables', 'listTests', table);
@@ -63,10 +53,8 @@ async function drawOnThread(order: TableOrder, source: TableSource): Promise<Dra
   return callOnThread('tables', 'drawTested', { ...table, tests });
 }
 
-function needsThread(name: TableName, { length }: readonly ReportExperiment[]): boolean {
-  if (name === 'datasets' || name === 'examples') return false;
-  return length > (name === 'leaderboard' ? MOST_RANKED_ON_EVENT_LOOP : MOST_ON_EVENT_LOOP);
-}
+/** These draw few rows however many the experiments, and copying those to a thread would take far longer. */
+const SHORT_TABLES: readonly TableName[] = ['datasets', 'examples', 'leaderboard'];
 
 export async function getTable(context: Context, filter: ResultFilter, order: TableOrder): Promise<Buffer> {
   const { store } = context;
@@ -79,13 +67,19 @@ export async function getTable(context: Context, filter: ResultFilter, order: Ta
       : null;
   const { body } = await rendered([selection.key, order, byColumn], async () => {
     const { experiments, query } = narrow(name, await experimentsOf(selection), order.query);
+    // A misspelt name must not pass for a test set without results.
+    if (experiments.length === 0)
+      for (const given of listOf(filter.testDataset ?? [])) await findDataset(store, given);
     const source: TableSource = {
       experiments: byColumn ? await withColumnSubsets(store, experiments, byColumn) : experiments,
       compare: storedComparisons(context),
       describe: (data) => describeVersion(store, data),
     };
     // The rows of a subset would be copied to a thread once for each experiment.
-    const draw = !byColumn && needsThread(name, experiments) ? drawOnThread : drawTable;
+    const draw =
+      !byColumn && !SHORT_TABLES.includes(name) && experiments.length > MOST_ON_EVENT_LOOP
+        ? drawOnThread
+        : drawTable;
     const { body: text, pending } = await draw({ name, format, query }, source);
     return { body: Buffer.from(text), pending };
   });

@@ -1,6 +1,7 @@
 import { pipeline } from 'node:stream/promises';
 import { z } from 'zod';
 import { countSchema } from '../../../lib/domain/fields.ts';
+import { memo } from '../../../lib/platform/memo.ts';
 import { paced } from '../../../lib/platform/paced.ts';
 import { MAX_PAGE_SIZE, pageQuerySchema } from '../../../lib/protocol/common.ts';
 import {
@@ -17,6 +18,10 @@ import { getExperiments } from '../../../lib/store/queries/experiments.ts';
 import { countChoices } from '../../../lib/store/queries/result-choices.ts';
 import { findResults } from '../../../lib/store/queries/result-pages.ts';
 import { Reply, route } from '../http/route.ts';
+
+/** Dashboards ask for the same few pages over and over. Longer ones are streamed. */
+const MOST_ROWS_KEPT = 200;
+const pages = memo<Buffer>(100);
 
 /** Relative, so that it holds behind a proxy. */
 function linkToNext(url: string, cursor: string): string {
@@ -39,12 +44,16 @@ export const resultRoutes = [
       total: countSchema.describe('On all pages'),
     }),
     async handle({ store, query }) {
-      const { items, ...page } = await findResults(store, query);
+      const { items, nextCursor, total } = await findResults(store, query);
       const sweepsOf = new Map(
         items.map(({ experiment, sweeps }) => [experiment.id, sweeps.map(({ id, name }) => ({ id, name }))]),
       );
       const experiments = await getExperiments(store, [...sweepsOf.keys()]);
-      return { items: experiments.map((one) => ({ ...one, sweeps: sweepsOf.get(one.id)! })), ...page };
+      return {
+        items: experiments.map((one) => ({ ...one, sweeps: sweepsOf.get(one.id)! })),
+        nextCursor,
+        total,
+      };
     },
   }),
   route({
@@ -66,11 +75,15 @@ export const resultRoutes = [
     result: z.array(resultRowSchema),
     replies: { 200: { description: 'The rows in the format asked for', content: { 'text/csv': null } } },
     async handle({ store, query, signal }) {
-      const { items, nextCursor } = await findResults(store, query);
+      const { items, nextCursor, selectionKey } = await findResults(store, query);
+      const pieces = writeResults(items, query.format);
+      const body =
+        items.length <= MOST_ROWS_KEPT &&
+        (await pages([selectionKey, query], async () => Buffer.from([...pieces].join(''))));
       return new Reply((response) => {
         if (nextCursor) response.set('Link', linkToNext(response.req.originalUrl, nextCursor));
         response.type(CONTENT_TYPES[query.format]);
-        return pipeline(paced(writeResults(items, query.format)), response, { signal });
+        return body ? response.end(body) : pipeline(paced(pieces), response, { signal });
       });
     },
   }),

@@ -5,7 +5,7 @@ import { tableListSchema, tableNameSchema } from '../../../lib/protocol/tables.t
 import { TABLE_OPTIONS, tableQuerySchema, type TableName } from '../../../lib/reports/query.ts';
 import { CONTENT_TYPES, TABLE_FORMATS } from '../../../lib/reports/render.ts';
 import { tableSchema } from '../../../lib/reports/types.ts';
-import { checkTestSet, getTable, listTables } from '../actions/tables.ts';
+import { getTable, listTables } from '../actions/tables.ts';
 import { text } from '../http/replies.ts';
 import { route, type Context, type Reply } from '../http/route.ts';
 import { byId } from './params.ts';
@@ -88,9 +88,8 @@ export const tableRoutes = [
         dataset: specSchema.shape.dataset.describe('The test set, whatever the systems were trained on'),
       }),
     ...asTable,
-    async handle(call) {
+    handle(call) {
       const { dataset, ...query } = call.query;
-      await checkTestSet(call.store, dataset);
       return answer(call, 'leaderboard', { ...query, testDataset: dataset });
     },
   }),

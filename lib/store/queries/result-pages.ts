@@ -54,7 +54,7 @@ function compare(first: Place, second: Place): number {
 export async function findResults(
   store: Store,
   query: ResultQuery & { limit?: number; cursor?: string },
-): Promise<Page<Found> & { total: number }> {
+): Promise<Page<Found> & { total: number; selectionKey: string }> {
   const after = decodeCursor(query.cursor, placeInListSchema);
   const selection = await select(store, query);
   const all = await orders([selection.key, query.sort, query.reverse], async () =>
@@ -71,5 +71,5 @@ export async function findResults(
     (found) => placeOf(found, query),
     (found) => found,
   );
-  return { ...page, total: all.length };
+  return { ...page, total: all.length, selectionKey: selection.key };
 }

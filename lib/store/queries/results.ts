@@ -11,7 +11,7 @@ import type { HashedVersion, Origin, ReportExperiment } from '../../reports/type
 import type { Store } from '../database/store.ts';
 import { Prisma } from '../generated/client.ts';
 
-/** At about 2.5 kB each. A lab with more is still answered, but reads some sweeps anew for each question. */
+/** At a few kilobytes each. A lab with more is still answered, but reads some sweeps anew for each question. */
 const MOST_HELD = 200_000;
 
 export interface SweepStamp {

@@ -154,16 +154,14 @@ function missingSettings(input: unknown): FieldError[] {
   const ofGrid = lacking
     .filter((name) => grid?.[name] === undefined && hasGridCells({ base, grid, include } as Sweep))
     .map((name) => ({ pointer: pointerTo('base', name), detail: 'is required, in base or in grid' }));
-  const ofInclude = include
-    .slice(0, SWEEP_LIMITS.cells)
-    .flatMap((cell, index) =>
-      lacking
-        .filter((name) => isMapping(cell) && cell[name] === undefined)
-        .map((name) => ({
-          pointer: pointerTo('include', index, name),
-          detail: 'is required, here or in base',
-        })),
-    );
+  const ofInclude = include.slice(0, SWEEP_LIMITS.cells).flatMap((cell, index) =>
+    lacking
+      .filter((name) => isMapping(cell) && cell[name] === undefined)
+      .map((name) => ({
+        pointer: pointerTo('include', index, name),
+        detail: 'is required, here or in base',
+      })),
+  );
   return [...ofGrid, ...ofInclude];
 }
 

@@ -35,7 +35,9 @@ export function Masthead(): ReactNode {
           verbalab
         </Link>
         <Tabs label="Sections" tabs={tabs} />
-        <a href="/docs" aria-label="API reference">API</a>
+        <a href="/docs" aria-label="API reference">
+          API
+        </a>
         <NativeSelect
           size="xs"
           aria-label="Theme"

@@ -51,7 +51,7 @@ describe.skipIf(!hasBrowser)('runs and their models', () => {
 
     const inputs = [{ question: 'In which land is Oslo?', answer: 'Norway' }];
     expect((await site.client.verbalize(id, { inputs })).outputs).toEqual([
-      { text: 'in which land', template: 'in which land', stopReason: 'length' },
+      { text: 'in which land', template: 'in which land', stopReason: 'length', damaged: false },
     ]);
     expect(await command('verbalize', id, 'In which land is Oslo?', 'Norway').ended).toMatchObject({
       code: 0,

@@ -1,5 +1,6 @@
 import { type SettingName, type Spec, varyingSettings } from '../domain/spec.ts';
 import { InvalidInputError } from '../platform/errors.ts';
+import { grouped } from '../platform/grouped.ts';
 import { numberIn } from '../platform/numbers.ts';
 import type { ReportExperiment } from './types.ts';
 
@@ -32,14 +33,7 @@ export function groupBy<Item extends Specified>(
   items: readonly Item[],
   names: readonly SettingName[],
 ): Group<Item>[] {
-  const groups = new Map<string, Group<Item>>();
-  for (const item of items) {
-    const key = keyOf(item, names);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return [...groups.values()];
+  return [...grouped(items, (item) => keyOf(item, names)).values()];
 }
 
 export function varies(items: readonly Specified[], name: SettingName): boolean {

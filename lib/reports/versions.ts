@@ -2,6 +2,7 @@
 import { pinned, withoutPin } from '../domain/dataset.ts';
 import type { Spec } from '../domain/spec.ts';
 import { isUploaded } from '../domain/upload.ts';
+import { grouped } from '../platform/grouped.ts';
 import { listed } from './conditions.ts';
 import type { HashedVersion, ReportExperiment } from './types.ts';
 
@@ -46,13 +47,7 @@ function byName(
   experiments: readonly ReportExperiment[],
   setting: VersionedSetting,
 ): Map<string, ReportExperiment[]> {
-  const groups = new Map<string, ReportExperiment[]>();
-  for (const experiment of experiments) {
-    const name = setting === 'model' ? experiment.spec.model : withoutPin(experiment.spec[setting]);
-    if (!groups.has(name)) groups.set(name, []);
-    groups.get(name)!.push(experiment);
-  }
-  return groups;
+  return grouped(experiments, ({ spec }) => (setting === 'model' ? spec.model : withoutPin(spec[setting])));
 }
 
 function distinct<Value>(

@@ -1,5 +1,6 @@
 import { withoutPin } from '../../domain/dataset.ts';
 import type { SettingName, Spec } from '../../domain/spec.ts';
+import { grouped } from '../../platform/grouped.ts';
 import { memo } from '../../platform/memo.ts';
 import { mapPaced } from '../../platform/paced.ts';
 import {
@@ -25,13 +26,7 @@ function valuesIn({ experiment: { spec, status }, sweep }: Entry, name: FilterNa
 
 /** The experiments of each result, which may spell its settings differently. */
 function byResult(entries: readonly Entry[]): Entry[][] {
-  const groups = new Map<string, Entry[]>();
-  for (const entry of entries) {
-    const group = groups.get(entry.experiment.evaluationKey);
-    if (group) group.push(entry);
-    else groups.set(entry.experiment.evaluationKey, [entry]);
-  }
-  return [...groups.values()];
+  return [...grouped(entries, ({ experiment }) => experiment.evaluationKey).values()];
 }
 
 function choicesAmong(results: readonly Entry[][], name: FilterName): ResultChoices[FilterName] {

@@ -1,17 +1,21 @@
 import { z } from 'zod';
+import { MODEL_METRIC_NAMES, type ModelMetricName } from '../metrics/model-metrics.ts';
 import { METRIC_NAMES } from '../metrics/scores.ts';
 import { flagIn, retype } from '../platform/retype.ts';
 import { label } from '../platform/validation.ts';
 import { DATASET_NAME_CHARACTERS, VERSION_HASH_DIGITS } from './dataset.ts';
 
-/** Each group of settings, with the stage that it belongs to. A preset only stands for other settings. */
+/**
+ * Each group of settings, with the stage that it belongs to. Two have none: a `preset` only stands for other
+ * settings, and `added` ones ask for more scores of predictions that are made already.
+ */
 export const GROUPS = {
   training: ['source', 'recipe', 'both'],
   evaluation: ['test', 'decoding', 'scoring', 'both'],
 } as const;
 
 export type Stage = keyof typeof GROUPS;
-export type Group = (typeof GROUPS)[Stage][number] | 'preset';
+export type Group = (typeof GROUPS)[Stage][number] | 'preset' | 'added';
 
 /** Names that other tools give to something like a setting. */
 export interface Counterpart {
@@ -28,7 +32,7 @@ export interface Setting {
   /** `recipe` settings reach a model's training, `decoding` its search, and `scoring` the metrics. */
   group: Group;
   /** A setting has a `default`, one for each protocol, or none because the cell's model or dataset gives it. */
-  default?: string | number | boolean | null;
+  default?: string | number | boolean | null | readonly string[];
   /** What people are shown for null, where "none" would mislead. */
   nullIs?: string;
   presets?: { standard: unknown; published: unknown };
@@ -80,6 +84,8 @@ const precisionFlag = (name: string): Counterpart => ({
   differs: `takes the value ${name}, not true or false`,
   convert: byFlag(name, 'fp32'),
 });
+
+const PROMPT_CHARACTERS = 10_000;
 
 const variant = z.enum(['raw', 'corrected', 'authors-corrected']);
 
@@ -150,6 +156,23 @@ export const SETTINGS = {
     description: 'What becomes of a training sentence that does not hold its answer word for word',
     group: 'source',
     default: 'skip',
+  },
+  prompt: {
+    schema: z.string().min(1).max(PROMPT_CHARACTERS).nullable(),
+    description: 'How a row is put to the model: a template with `{question}` and `{answer}`',
+    group: 'source',
+    default: null,
+    nullIs: "the model's",
+    role: 'tunable',
+    otherNames: ['prompt_template', 'doc_to_text', 'instruction'],
+  },
+  shots: {
+    schema: z.int().min(0).max(100),
+    description: 'How many training examples go before the prompt',
+    group: 'source',
+    default: 0,
+    role: 'tunable',
+    otherNames: ['num_fewshot', 'num_shots', 'n_shots', 'few_shot', 'fewshot'],
   },
   trainFraction: {
     schema: z.number().gt(0).max(1),
@@ -386,6 +409,26 @@ export const SETTINGS = {
     role: 'tunable',
     otherNames: ['dropout_rate', 'dropout_prob', 'hidden_dropout_prob'],
   },
+  adapter: {
+    schema: z.enum(['none', 'lora']),
+    description: '`lora` freezes the model and trains small matrices beside its own',
+    group: 'recipe',
+    default: 'none',
+    role: 'tunable',
+    otherNames: [
+      { names: ['use_lora', 'use_peft'], differs: 'takes none or lora', convert: byFlag('lora', 'none') },
+      { names: ['peft_type', 'finetuning_type'], differs: 'takes none or lora' },
+    ],
+  },
+  loraRank: {
+    schema: z.int().min(1).max(1024),
+    description: 'The rank of those matrices',
+    group: 'recipe',
+    default: 8,
+    key: ({ adapter, loraRank }) => (adapter === 'lora' ? { loraRank } : {}),
+    role: 'tunable',
+    otherNames: ['lora_r', 'lora_dim'],
+  },
   outputVocabulary: {
     schema: z.enum(['full', 'training']),
     description: '`training` limits the output layer to the tokens of the training examples',
@@ -555,5 +598,24 @@ export const SETTINGS = {
     key: 'always',
     role: 'benchmark',
     otherNames: ['word_order'],
+  },
+  metrics: {
+    schema: z.array(z.enum(MODEL_METRIC_NAMES)).max(100),
+    description: 'Scores beyond the five that every cell has',
+    group: 'added',
+    default: [] as ModelMetricName[],
+  },
+  bertScoreModel: {
+    schema: label(500),
+    description: 'The encoder of `bertScore`: a hub id, or a folder under an allowed root',
+    group: 'added',
+    default: 'roberta-large',
+  },
+  bertScoreLayer: {
+    schema: z.int().min(0).max(1000).nullable(),
+    description: 'The layer of that encoder that is compared',
+    group: 'added',
+    default: null,
+    nullIs: "bert-score's",
   },
 } as const satisfies Record<string, Setting>;

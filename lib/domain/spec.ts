@@ -7,12 +7,15 @@ import { isUploaded } from './upload.ts';
 
 type Table = typeof SETTINGS;
 
-export type SettingName = keyof Table;
+export type AnySettingName = keyof Table;
+
+/** Those that tell cells apart. Two cells that differ only in the scores that they ask for are one system. */
+export type SettingName = Exclude<AnySettingName, keyof AddedSettings>;
 
 /** One experiment, with every setting resolved. */
-export type Spec = { -readonly [Name in SettingName]: z.output<Table[Name]['schema']> };
+export type Spec = { -readonly [Name in AnySettingName]: z.output<Table[Name]['schema']> };
 
-type Having<Facts> = { [Name in SettingName as Table[Name] extends Facts ? Name : never]: Spec[Name] };
+type Having<Facts> = { [Name in AnySettingName as Table[Name] extends Facts ? Name : never]: Spec[Name] };
 
 export type SettingsOf<Of extends Group> = Having<{ group: Of }>;
 export type TrainingSettings = SettingsOf<(typeof GROUPS.training)[number]>;
@@ -20,17 +23,22 @@ export type EvaluationSettings = SettingsOf<(typeof GROUPS.evaluation)[number]>;
 export type Recipe = SettingsOf<'recipe'>;
 export type DecodingSettings = SettingsOf<'decoding'>;
 export type ScoringSettings = SettingsOf<'scoring'>;
+export type AddedSettings = SettingsOf<'added'>;
 export type ModelDefaults = Having<{ defaultFrom: 'model' }>;
 export type Masking = Spec['masking'];
 /** They decide how a row is put to a model. */
 export type TextSettings = Pick<Spec, 'masking'> & Partial<Pick<Spec, 'case'>>;
 
-export const SETTING_NAMES = Object.keys(SETTINGS) as SettingName[];
+export const ALL_SETTING_NAMES = Object.keys(SETTINGS) as AnySettingName[];
 
-export const settingOf = (name: SettingName): Setting => SETTINGS[name];
+export const SETTING_NAMES = ALL_SETTING_NAMES.filter(
+  (name): name is SettingName => SETTINGS[name].group !== 'added',
+);
+
+export const settingOf = (name: AnySettingName): Setting => SETTINGS[name];
 
 /** The words that a setting takes, where they are a fixed list. */
-export function choicesOf(name: SettingName): string[] | undefined {
+export function choicesOf(name: AnySettingName): string[] | undefined {
   const { schema } = settingOf(name);
   const given = schema instanceof z.ZodNullable ? schema.unwrap() : schema;
   return given instanceof z.ZodEnum ? given.options.map(String) : undefined;
@@ -41,9 +49,9 @@ export function namesWhere(holds: (setting: Setting) => unknown): SettingName[] 
 }
 
 /** What `valueOf` gives for each setting, in the table's order. Undefined leaves a setting out. */
-function collect<Result>(valueOf: (setting: Setting, name: SettingName) => unknown): Result {
+function collect<Result>(valueOf: (setting: Setting, name: AnySettingName) => unknown): Result {
   const values: Record<string, unknown> = {};
-  for (const name of SETTING_NAMES) {
+  for (const name of ALL_SETTING_NAMES) {
     const value = valueOf(settingOf(name), name);
     if (value !== undefined) values[name] = value;
   }
@@ -53,7 +61,7 @@ function collect<Result>(valueOf: (setting: Setting, name: SettingName) => unkno
 export const UNKNOWN_SETTINGS = { error: unknownKeys((key) => unknownKey(key, hintForSetting(key))) };
 
 export const specSchema = z.strictObject(
-  collect<{ [Name in SettingName]: Table[Name]['schema'] }>(({ schema, description }) =>
+  collect<{ [Name in AnySettingName]: Table[Name]['schema'] }>(({ schema, description }) =>
     schema.describe(description),
   ),
   UNKNOWN_SETTINGS,
@@ -67,13 +75,13 @@ export const PROTOCOLS: Record<Spec['protocol'], Having<{ presets: object }>> = 
 };
 
 /** What a setting is where the sweep leaves it out. Undefined where that is for the model to say. */
-export function defaultOf(name: SettingName, cell: Partial<Spec>): unknown {
+export function defaultOf(name: AnySettingName, cell: Partial<Spec>): unknown {
   const { default: fixed, presets, defaultFrom } = settingOf(name);
   if (presets) return presets[cell.protocol ?? DEFAULTS.protocol];
   return defaultFrom === 'dataset' ? cell.dataset : fixed;
 }
 
-function valueIn(cell: Partial<Spec>, name: SettingName, ofModel?: Partial<Spec>): unknown {
+function valueIn(cell: Partial<Spec>, name: AnySettingName, ofModel?: Partial<Spec>): unknown {
   return cell[name] === undefined ? (ofModel?.[name] ?? defaultOf(name, cell)) : cell[name];
 }
 

@@ -31,9 +31,10 @@ export type TextSettings = Pick<Spec, 'masking'> & Partial<Pick<Spec, 'case'>>;
 
 export const ALL_SETTING_NAMES = Object.keys(SETTINGS) as AnySettingName[];
 
-export const SETTING_NAMES = ALL_SETTING_NAMES.filter(
-  (name): name is SettingName => SETTINGS[name].group !== 'added',
-);
+export const isAdded = (name: AnySettingName): name is keyof AddedSettings =>
+  SETTINGS[name].group === 'added';
+
+export const SETTING_NAMES = ALL_SETTING_NAMES.filter((name): name is SettingName => !isAdded(name));
 
 export const settingOf = (name: AnySettingName): Setting => SETTINGS[name];
 

@@ -2,7 +2,7 @@
 import { Document, visit } from 'yaml';
 import type { z } from 'zod';
 import { hintForSetting, likelyMeaningOf, meaningOf } from '../domain/setting-names.ts';
-import { type SettingName, specSchema } from '../domain/spec.ts';
+import { isAdded, type SettingName, specSchema } from '../domain/spec.ts';
 import { parseSweep, sweepSchema } from '../domain/sweep.ts';
 import { eitherWay, flagIn, isMapping, retype } from '../platform/retype.ts';
 import { quote, validate, ValidationError } from '../platform/validation.ts';
@@ -48,6 +48,7 @@ class Translation {
         ? leaveOut(` is unknown${hintForSetting(key)}`)
         : void this.unknown.push(key);
     const { setting, differs, convert } = meaning;
+    if (isAdded(setting)) return leaveOut(`: give ${setting} under base`);
     if ('drawn' in parameter)
       return leaveOut(` ${parameter.drawn}; list the values of ${setting} under grid`);
     const given = parameter.values;

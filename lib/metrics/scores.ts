@@ -22,8 +22,28 @@ const IN_EVERY_RESULT = ['bleu', 'chrf', 'ter', 'sentenceBleu', 'meteor'] as con
 
 export type ByMetric<Value> = Record<(typeof IN_EVERY_RESULT)[number], Value> & Record<string, Value>;
 
-const scoreSchema = z
-  .object({ score: z.number().describe('On 0 to 100'), signature: z.string() })
+export const ratingFactsSchema = z.object({
+  raters: z.int(),
+  better: z.enum(['higher', 'lower']),
+  scale: z.tuple([z.number(), z.number()]).optional().describe('The lowest and the highest rating allowed'),
+  modelLabelled: z.boolean().describe('A model or a tool gave it, not people'),
+});
+
+export const scoreSchema = z
+  .object({
+    score: z.number().describe('On 0 to 100; a rating is on its own scale'),
+    signature: z.string(),
+    rows: z.int().optional().describe('Of a score beyond the five, as are the rest: the rows that have it'),
+    interval: z.tuple([z.number(), z.number()]).optional().describe('95%, over those rows'),
+    digest: z.string().optional().describe("Changes whenever a row's value does"),
+    flagged: z.record(z.string(), z.int()).optional().describe('How many rows have each flag that it gives'),
+    rating: ratingFactsSchema
+      .extend({
+        alpha: z.number().nullable().describe("Krippendorff's, for interval data; null without two raters"),
+        agreementSums: z.array(z.number()).describe('Added up over experiments, they give their joint alpha'),
+      })
+      .optional(),
+  })
   .meta({ id: 'Score' });
 
 export const scoresSchema = z
@@ -32,6 +52,7 @@ export const scoresSchema = z
   .meta({ id: 'Scores' }) as z.ZodType as z.ZodType<Scores>;
 
 export type Score = z.infer<typeof scoreSchema>;
+export type RatingFacts = z.infer<typeof ratingFactsSchema>;
 export type Scores = ByMetric<Score>;
 
 /** One sentence's sufficient statistics. Summed over any set of sentences, they give that set's scores. */

@@ -1,0 +1,53 @@
+// Scores beyond the five: those of a model, and ratings. Each is the mean of one number for each row.
+import type { AddedSettings } from '../domain/spec.ts';
+import { MODEL_METRIC_NAMES, type ModelMetricName } from './model-metrics.ts';
+import { type RatingFacts, type Score, ratingFactsSchema } from './scores.ts';
+import { criticalT } from './student-t.ts';
+import { mean, variance } from './summary.ts';
+
+/** The row's score first. Then a model's further numbers, or each of the ratings that it is the mean of. */
+export type AddedRow = readonly number[] | null;
+
+/** What holds for a score over any of its rows. */
+export interface AddedFacts {
+  name: string;
+  /** Scores are mixed and compared only where this is the same. */
+  signature: string;
+  rating?: RatingFacts;
+}
+
+export function isModelMetric(name: string): name is ModelMetricName {
+  return MODEL_METRIC_NAMES.includes(name as ModelMetricName);
+}
+
+/** The way to compute `name` that these settings ask for. */
+export function variantOf(name: string, settings: Omit<AddedSettings, 'metrics'>): string {
+  return name === 'bertScore' ? `${settings.bertScoreModel}|${settings.bertScoreLayer ?? ''}` : '';
+}
+
+/** Experiments share an evaluation. Each shows all its ratings, but only the model metrics that it asks for. */
+export function isShown({ name, variant }: { name: string; variant: string }, spec: AddedSettings): boolean {
+  return !isModelMetric(name) || (spec.metrics.includes(name) && variant === variantOf(name, spec));
+}
+
+function intervalOfMean(values: readonly number[]): [number, number] {
+  const half = criticalT(0.05, values.length - 1) * Math.sqrt(variance(values) / values.length);
+  return [mean(values) - half, mean(values) + half];
+}
+
+/** Null where none of the rows has it. */
+export function scoreOfRows({ signature, rating }: AddedFacts, rows: readonly AddedRow[]): Score | null {
+  const values = rows.flatMap((row) => row?.[0] ?? []);
+  if (values.length === 0) return null;
+  return {
+    score: mean(values),
+    signature,
+    rows: values.length,
+    ...(values.length > 1 && { interval: intervalOfMean(values) }),
+    ...(rating && { rating: { ...rating, alpha: null, agreementSums: [] } }),
+  };
+}
+
+export function factsOf(name: string, { signature, rating }: Score): AddedFacts {
+  return { name, signature, ...(rating && { rating: ratingFactsSchema.parse(rating) }) };
+}

@@ -37,6 +37,14 @@ export function linear(x: Tensor, weight: Tensor, bias?: Tensor): Tensor {
   return bias ? addBias(product, bias) : product;
 }
 
+/** `weight` is [inputs, outputs], as GPT-2 stores it. */
+export function transposedLinear(x: Tensor, weight: Tensor): Tensor {
+  return differentiable(op.matMul(x, weight), (dy) => [
+    [x, op.matMul(dy, weight, { transposeB: true })],
+    [weight, op.matMul(x, dy, { transposeA: true })],
+  ]);
+}
+
 /** `ids` is [n]. */
 export function embed(table: Tensor, ids: Tensor): Tensor {
   return differentiable(op.gather(table, ids), (dy) => [[table, { rows: ids, values: dy }]]);

@@ -1,7 +1,10 @@
 import { collectGarbage } from '../platform/collect-garbage.ts';
 import { InvalidInputError } from '../platform/errors.ts';
+import { type Adapter, type ADAPTER_SUFFIXES, adapterName, alongDiagonal } from './adapter.ts';
 import type { Session } from './backend.ts';
+import { withTrainedRows } from './gradients.ts';
 import type { Graph, HostTensor, Shape, Tensor } from './graph.ts';
+import { add, addBias, linear, transposedLinear } from './layers.ts';
 import { sizeOf } from './shape.ts';
 import { Variable } from './variable.ts';
 
@@ -10,6 +13,8 @@ export interface Weights {
   /** Undefined for a name that it does not hold. */
   shape(name: string): Shape | undefined;
   read(name: string): Float32Array;
+  /** Freezes them, and is trained in their place. */
+  readonly adapter?: Adapter;
 }
 
 export interface NamedShape {
@@ -23,22 +28,63 @@ export interface Stored {
   parts: readonly NamedShape[];
 }
 
+/** How a checkpoint stores a linear module. */
+export interface ProjectionOptions {
+  bias?: boolean;
+  /** As [inputs, outputs], like GPT-2's. Such a matrix cannot be joined with others. */
+  transposed?: boolean;
+}
+
 /** A model's weights as variables, under the names that its checkpoint gives them. */
 export class Parameters {
+  /** The first values of all variables: the model's, and those of its adapter. */
+  readonly weights: Weights;
   private readonly entries = new Map<string, Stored & { trained: boolean }>();
+  private readonly adapterShapes = new Map<string, Shape>();
+  private readonly tables = new Map<string, Tensor>();
 
   constructor(
     readonly graph: Graph,
-    readonly weights: Weights,
-  ) {}
+    private readonly model: Weights,
+  ) {
+    const { adapterShapes: shapes } = this;
+    this.weights = {
+      shape: (name) => shapes.get(name) ?? model.shape(name),
+      read: (name) => (shapes.has(name) ? model.adapter!.read(name, shapes.get(name)!) : model.read(name)),
+    };
+  }
 
-  /** Several names are joined along the first axis, so that projections of one input take one product. */
+  /**
+   * Several names are joined along the first axis, so that projections of one input take one product. Under an adapter
+   * they are frozen, but for the rows that it names.
+   */
   get(...names: string[]): Tensor {
-    return this.variable(names, true).value;
+    const { adapter } = this.model;
+    const variable = this.variable(names, !adapter);
+    const rows = adapter?.rows.get(names.join());
+    return rows ? this.table(names.join(), variable, rows) : variable.value;
   }
 
   frozen(name: string): Tensor {
     return this.variable([name], false).value;
+  }
+
+  /** `x` through linear modules, named without `.weight`, with their outputs side by side. An adapter adapts each. */
+  project(x: Tensor, modules: readonly string[], { bias, transposed }: ProjectionOptions = {}): Tensor {
+    const all = (kind: string): string[] => modules.map((module) => `${module}.${kind}`);
+    const product = (transposed ? transposedLinear : linear)(x, this.get(...all('weight')));
+    const y = bias ? addBias(product, this.get(...all('bias'))) : product;
+    const { adapter } = this.model;
+    if (!adapter) return y;
+    const { rank, scale } = adapter;
+    const shapes = all('weight').map((name) => this.model.shape(name)!);
+    const [inputs, outputs] = [
+      shapes[0]![transposed ? 0 : 1]!,
+      shapes.map((shape) => shape[transposed ? 1 : 0]!),
+    ];
+    const downs = this.adapted(modules, 'down', () => [rank, inputs]);
+    const ups = this.adapted(modules, 'up', (index) => [outputs[index]!, rank]);
+    return add(y, linear(linear(x, downs), alongDiagonal(ups, outputs, scale)));
   }
 
   has(name: string): boolean {
@@ -51,6 +97,33 @@ export class Parameters {
 
   get trained(): Stored[] {
     return [...this.entries.values()].filter(({ trained }) => trained);
+  }
+
+  /** What a trained model is stored as: all of it, or its adapter alone. */
+  get saved(): Stored[] {
+    return this.model.adapter ? this.trained : this.all;
+  }
+
+  private table(name: string, table: Variable, rows: readonly number[]): Tensor {
+    let tensor = this.tables.get(name);
+    if (!tensor) {
+      const values = this.adapted([name.replace(/\.weight$/, '')], 'rows', () => [
+        rows.length,
+        table.shape[1]!,
+      ]);
+      this.tables.set(name, (tensor = withTrainedRows(table, rows, values)));
+    }
+    return tensor;
+  }
+
+  private adapted(
+    modules: readonly string[],
+    part: keyof typeof ADAPTER_SUFFIXES,
+    shapeOf: (index: number) => Shape,
+  ): Tensor {
+    const names = modules.map((module) => adapterName(module, part));
+    names.forEach((name, index) => this.adapterShapes.set(name, shapeOf(index)));
+    return this.variable(names, true).value;
   }
 
   private variable(names: string[], trained: boolean): Variable {

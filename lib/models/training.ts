@@ -55,6 +55,7 @@ function partsOf<Example>(batch: readonly Example[], parts: number): Example[][]
 export class Trainable<Example> {
   readonly session: Session;
   readonly optimizer: Optimizer;
+  /** What is saved of the model: all of it, or its adapter. */
   readonly weights: Transfer;
   private readonly state: Transfer;
   private readonly objective: Objective<Example>;
@@ -83,10 +84,10 @@ export class Trainable<Example> {
         parts: trained[index]!.parts.map(({ name, shape }) => ({ name: `${prefix}/${name}`, shape })),
       }));
     const { firstMoments, secondMoments } = this.optimizer.adam;
-    this.weights = new Transfer(parameters.all);
+    this.weights = new Transfer(parameters.saved);
     this.state = new Transfer([...trained, ...named('m', firstMoments), ...named('v', secondMoments)]);
     this.session = backend.open(graph);
-    this.weights.load(this.session, parameters.weights);
+    new Transfer(parameters.all).load(this.session, parameters.weights);
   }
 
   saveWeights(path: string): Promise<void> {

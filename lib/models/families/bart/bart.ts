@@ -1,7 +1,7 @@
 // BART (Lewis et al. 2020): the original Transformer with GELU, learned positions and normalized embeddings.
 import { ACTIVATIONS } from '../../../engine/activations.ts';
 import type { Tensor } from '../../../engine/graph.ts';
-import { add, embed, layerNorm, linear, scale } from '../../../engine/layers.ts';
+import { add, embed, layerNorm, scale } from '../../../engine/layers.ts';
 import * as op from '../../../engine/ops.ts';
 import type { Parameters } from '../../../engine/parameters.ts';
 import type { TargetView, View } from '../../../engine/view.ts';
@@ -18,17 +18,20 @@ export function bart(config: BartConfig, parameters: Parameters): Layers {
     width: config.d_model / config.encoder_attention_heads,
   };
   const attention = { scale: heads.width ** -0.5, dropoutRate: config.attention_dropout };
-  const get = (kind: 'weight' | 'bias', names: string[]): Tensor =>
-    parameters.get(...names.map((name) => `model.${name}.${kind}`));
+  const get = (kind: 'weight' | 'bias', name: string): Tensor => parameters.get(`model.${name}.${kind}`);
   const dense = (x: Tensor, ...names: string[]): Tensor =>
-    linear(x, get('weight', names), get('bias', names));
+    parameters.project(
+      x,
+      names.map((name) => `model.${name}`),
+      { bias: true },
+    );
   const norm = (x: Tensor, name: string): Tensor =>
-    layerNorm(x, get('weight', [name]), get('bias', [name]), NORM_EPSILON);
+    layerNorm(x, get('weight', name), get('bias', name), NORM_EPSILON);
 
   function embeddings(view: View, stack: string): Tensor {
-    const tokens = embed(get('weight', ['shared']), view.ids);
+    const tokens = embed(get('weight', 'shared'), view.ids);
     const positions = embed(
-      get('weight', [`${stack}.embed_positions`]),
+      get('weight', `${stack}.embed_positions`),
       op.add(view.positions, POSITION_OFFSET),
     );
     const sum = add(scale(tokens, config.scale_embedding ? Math.sqrt(config.d_model) : 1), positions);
@@ -88,7 +91,7 @@ export function bart(config: BartConfig, parameters: Parameters): Layers {
     encode,
     decode,
     output: () => ({
-      weight: parameters.has('lm_head.weight') ? parameters.get('lm_head.weight') : get('weight', ['shared']),
+      weight: parameters.has('lm_head.weight') ? parameters.get('lm_head.weight') : get('weight', 'shared'),
       bias: parameters.has('final_logits_bias')
         ? op.reshape(parameters.frozen('final_logits_bias'), [-1])
         : undefined,

@@ -1,7 +1,7 @@
 // T5 (Raffel et al. 2020), with the gated feed-forward layer and the separate output matrix of Flan-T5.
 import { ACTIVATIONS } from '../../../engine/activations.ts';
 import type { Tensor } from '../../../engine/graph.ts';
-import { add, embed, linear, multiply, rmsNorm, scale } from '../../../engine/layers.ts';
+import { add, embed, multiply, rmsNorm, scale } from '../../../engine/layers.ts';
 import type { Parameters } from '../../../engine/parameters.ts';
 import type { TargetView, View } from '../../../engine/view.ts';
 import type { Layers } from '../../pretrained/blueprint.ts';
@@ -25,7 +25,8 @@ export function relativeBucket(distance: number, stack: Stack, buckets: number, 
 export function t5(config: T5Config, parameters: Parameters): Layers {
   const rate = config.dropout_rate;
   const attention = { scale: 1, dropoutRate: rate };
-  const weight = (...names: string[]): Tensor => parameters.get(...names.map((name) => `${name}.weight`));
+  const weight = (name: string): Tensor => parameters.get(`${name}.weight`);
+  const dense = (x: Tensor, ...names: string[]): Tensor => parameters.project(x, names);
   const norm = (x: Tensor, name: string): Tensor => rmsNorm(x, weight(name), config.layer_norm_epsilon);
 
   function positionBias(view: View, stack: Stack): Tensor {
@@ -45,27 +46,27 @@ export function t5(config: T5Config, parameters: Parameters): Layers {
   function selfAttention(x: Tensor, view: View, layer: string, bias: Tensor): Tensor {
     const name = `${layer}.SelfAttention`;
     return sublayer(x, view, layer, (normal) => {
-      const projected = linear(normal, weight(`${name}.q`, `${name}.k`, `${name}.v`));
-      return linear(view.selfAttention(projected, attention, bias), weight(`${name}.o`));
+      const projected = dense(normal, `${name}.q`, `${name}.k`, `${name}.v`);
+      return dense(view.selfAttention(projected, attention, bias), `${name}.o`);
     });
   }
 
   function crossAttention(x: Tensor, view: TargetView, block: number): Tensor {
     const layer = `decoder.block.${block}.layer.1`;
     return sublayer(x, view, layer, (normal) => {
-      const queries = linear(normal, weight(`${layer}.EncDecAttention.q`));
-      return linear(view.crossAttention(queries, block, attention), weight(`${layer}.EncDecAttention.o`));
+      const queries = dense(normal, `${layer}.EncDecAttention.q`);
+      return dense(view.crossAttention(queries, block, attention), `${layer}.EncDecAttention.o`);
     });
   }
 
   function feedForward(x: Tensor, view: View, layer: string): Tensor {
     return sublayer(x, view, layer, (normal) => {
-      const up = (name: string): Tensor => linear(normal, weight(`${layer}.DenseReluDense.${name}`));
+      const up = (name: string): Tensor => dense(normal, `${layer}.DenseReluDense.${name}`);
       const hidden =
         config.feed_forward_proj === 'relu'
           ? view.dropout.afterRelu(up('wi'), rate)
           : view.dropout.apply(multiply(ACTIVATIONS.gelu_new(up('wi_0')), up('wi_1')), rate);
-      return linear(hidden, weight(`${layer}.DenseReluDense.wo`));
+      return dense(hidden, `${layer}.DenseReluDense.wo`);
     });
   }
 
@@ -79,7 +80,7 @@ export function t5(config: T5Config, parameters: Parameters): Layers {
     const encoded = view.dropout.apply(norm(x, 'encoder.final_layer_norm'), rate);
     return Array.from({ length: config.num_decoder_layers ?? config.num_layers }, (_, block) => {
       const name = `decoder.block.${block}.layer.1.EncDecAttention`;
-      return linear(encoded, weight(`${name}.k`, `${name}.v`));
+      return dense(encoded, `${name}.k`, `${name}.v`);
     });
   }
 

@@ -1,11 +1,11 @@
 // Scores beyond the five: those of a model, and ratings. Each is the mean of one number for each row.
 import type { AddedSettings } from '../domain/spec.ts';
 import { MODEL_METRIC_NAMES, type ModelMetricName } from './model-metrics.ts';
-import { type RatingFacts, type Score, ratingFactsSchema } from './scores.ts';
+import type { RatingFacts, Score } from './scores.ts';
 import { criticalT } from './student-t.ts';
 import { mean, variance } from './summary.ts';
 
-/** The row's score first. Then a model's further numbers, or each of the ratings that it is the mean of. */
+/** The row's score first. Then any further numbers of the model that gave it. */
 export type AddedRow = readonly number[] | null;
 
 /** What holds for a score over any of its rows. */
@@ -44,10 +44,10 @@ export function scoreOfRows({ signature, rating }: AddedFacts, rows: readonly Ad
     signature,
     rows: values.length,
     ...(values.length > 1 && { interval: intervalOfMean(values) }),
-    ...(rating && { rating: { ...rating, alpha: null, agreementSums: [] } }),
+    ...(rating && { rating }),
   };
 }
 
 export function factsOf(name: string, { signature, rating }: Score): AddedFacts {
-  return { name, signature, ...(rating && { rating: ratingFactsSchema.parse(rating) }) };
+  return { name, signature, ...(rating && { rating }) };
 }

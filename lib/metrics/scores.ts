@@ -22,11 +22,9 @@ const IN_EVERY_RESULT = ['bleu', 'chrf', 'ter', 'sentenceBleu', 'meteor'] as con
 
 export type ByMetric<Value> = Record<(typeof IN_EVERY_RESULT)[number], Value> & Record<string, Value>;
 
-export const ratingFactsSchema = z.object({
-  raters: z.int(),
-  better: z.enum(['higher', 'lower']),
-  scale: z.tuple([z.number(), z.number()]).optional().describe('The lowest and the highest rating allowed'),
-  modelLabelled: z.boolean().describe('A model or a tool gave it, not people'),
+const ratingFactsSchema = z.object({
+  better: z.enum(['higher', 'lower']).optional().describe('Higher, where it is not said'),
+  modelLabelled: z.boolean().optional().describe('A model or a tool gave it, not people'),
 });
 
 export const scoreSchema = z
@@ -37,12 +35,7 @@ export const scoreSchema = z
     interval: z.tuple([z.number(), z.number()]).optional().describe('95%, over those rows'),
     digest: z.string().optional().describe("Changes whenever a row's value does"),
     flagged: z.record(z.string(), z.int()).optional().describe('How many rows have each flag that it gives'),
-    rating: ratingFactsSchema
-      .extend({
-        alpha: z.number().nullable().describe("Krippendorff's, for interval data; null without two raters"),
-        agreementSums: z.array(z.number()).describe('Added up over experiments, they give their joint alpha'),
-      })
-      .optional(),
+    rating: ratingFactsSchema.optional(),
   })
   .meta({ id: 'Score' });
 

@@ -14,6 +14,10 @@ export function masksAnswer({ answerSlot }: ModelInput): boolean {
   return answerSlot.some((piece) => typeof piece !== 'string');
 }
 
+export function showsAnswer({ source }: ModelInput): boolean {
+  return source.some((piece) => typeof piece !== 'string' && piece.marker === 'separator');
+}
+
 export function masksSubject({ source }: ModelInput): boolean {
   return source.some((piece) => typeof piece !== 'string' && piece.marker === 'entity');
 }

@@ -1,5 +1,5 @@
 // A word that a vocabulary cannot write passes through the model as one that it can: "Škoda" as "Skoda".
-import { masksAnswer } from '../../datasets/masking.ts';
+import { masksAnswer, showsAnswer } from '../../datasets/masking.ts';
 import { foldAccents } from '../../datasets/text.ts';
 import type { ModelInput } from '../../domain/example.ts';
 import type { MarkedText } from '../../domain/marked-text.ts';
@@ -62,8 +62,7 @@ function counterpart(word: string, pairs: ReadonlyMap<string, string>): string {
 
 /** Released settings keep their outputs, and so lose what they lost. */
 function carriesWords(input: ModelInput): boolean {
-  const seesAnswer = input.source.some((piece) => typeof piece !== 'string' && piece.marker === 'separator');
-  return input.cased !== undefined || (seesAnswer && masksAnswer(input));
+  return input.cased !== undefined || (showsAnswer(input) && masksAnswer(input));
 }
 
 /** Those of one input. They follow from its source alone, so that training and decoding agree. */

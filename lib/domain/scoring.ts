@@ -1,0 +1,46 @@
+// A metric that needs a model is scored by a worker, from stored predictions. The model is a _scorer_, and its
+// work on one evaluation a _scoring_.
+import { z } from 'zod';
+import type { ScoredExample } from '../metrics/metric.ts';
+import type { ModelMetricName } from '../metrics/model-metrics.ts';
+import { attemptSchema } from './attempt.ts';
+import { failureSchema } from './failure.ts';
+import { progressSchema } from './progress.ts';
+import type { AddedSettings } from './spec.ts';
+import { statusSchema } from './status.ts';
+
+export const scoringSchema = z
+  .object({
+    metric: z.string(),
+    status: statusSchema.describe('It is queued also while the predictions are yet to be made'),
+    progress: progressSchema.nullable(),
+    waitingReason: z.string().nullable(),
+    error: failureSchema.nullable(),
+    key: z.string().describe("Of the metric's model on this test set"),
+    attempts: z.array(attemptSchema).describe('Those that worked on it, which other experiments may share'),
+  })
+  .meta({ id: 'Scoring' });
+
+export type Scoring = z.infer<typeof scoringSchema>;
+
+export interface PlannedScorer {
+  metric: ModelMetricName;
+  /** As the first cell that asked for it gave them. */
+  settings: AddedSettings;
+  /** That of its scores. Null, as are the next two, where only a worker can reach the model. */
+  signature: string | null;
+  revision: string | null;
+  parameters: number | null;
+}
+
+export interface PendingScoring {
+  evaluationId: number;
+  examples: ScoredExample[];
+}
+
+export interface ScoredRows {
+  signature: string;
+  /** One for each example. */
+  rows: number[][];
+  seconds: number;
+}

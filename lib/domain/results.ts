@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { type SentenceStatistics, scoresSchema } from '../metrics/scores.ts';
+import { usageSchema } from './endpoint.ts';
 import { countSchema } from './fields.ts';
 
 /** What is known about one prediction besides its scores. Null means that the question does not apply. */
@@ -14,9 +15,17 @@ export const flagsSchema = z.object({
     .describe(
       'It lacks text that the vocabulary cannot write. Absent with no vocabulary, and in older results',
     ),
+  empty: z.boolean().optional().describe('The endpoint wrote no sentence, and did not refuse'),
+  refused: z
+    .boolean()
+    .optional()
+    .describe('The endpoint said that it refuses, or its filter stopped the answer'),
   answerSeenInTraining: z.boolean(),
   questionSeenInTraining: z.boolean(),
 });
+
+/** The flags that only a model can tell, since its text does not show them. Each has its share among the diagnostics. */
+export const OUTPUT_FLAGS = ['damaged', 'empty', 'refused'] as const;
 
 export const DAMAGE_NOTE = "Characters are missing: the model's vocabulary cannot write them.";
 
@@ -48,7 +57,8 @@ const share = z.number().min(0).max(1);
 
 export const resultSchema = z.object({
   scores: scoresSchema,
-  warnings: z.array(z.string()).optional().describe('Why uploaded predictions look mistaken'),
+  warnings: z.array(z.string()).optional().describe('Why the predictions look mistaken'),
+  endpoint: usageSchema.optional(),
   rows: countSchema.describe('The test rows scored'),
   leakedQuestions: countSchema.describe('Test rows whose question also occurs in the rows trained on'),
   diagnostics: z.object({
@@ -74,6 +84,7 @@ export const curvePointSchema = z.object({
 });
 
 export type PredictionFlags = z.infer<typeof flagsSchema>;
+export type OutputFlags = Pick<PredictionFlags, (typeof OUTPUT_FLAGS)[number]>;
 export type Prediction = z.infer<typeof predictionSchema>;
 export type ScoredPrediction = Prediction & { statistics: SentenceStatistics };
 export type SubsetName = (typeof SUBSET_NAMES)[number];

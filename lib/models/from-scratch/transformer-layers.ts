@@ -6,7 +6,7 @@ import { add, embed, layerNorm, linear, scale } from '../../engine/layers.ts';
 import type { Parameters } from '../../engine/parameters.ts';
 import { withOnes } from '../../engine/shaping.ts';
 import type { TargetView, View } from '../../engine/view.ts';
-import type { Architecture } from '../seq2seq/architecture.ts';
+import type { Architecture, EncoderDecoder } from '../seq2seq/architecture.ts';
 import { MAX_WORDS } from './design.ts';
 import {
   constant,
@@ -70,7 +70,7 @@ export class TransformerLayers {
   }
 
   /** A decoder over `words` words, which attends to what `encode` gives. */
-  architecture(words: number, encode: (source: View) => Tensor): Architecture {
+  architecture(words: number, encode: (source: View) => Tensor): Architecture<EncoderDecoder> {
     const { width, heads } = this.size;
     const layers = Array.from({ length: this.size.layers }, (_, index) => `decoder.${index}`);
     return {

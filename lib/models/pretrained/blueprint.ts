@@ -1,16 +1,18 @@
 import { z } from 'zod';
 import type { Parameters } from '../../engine/parameters.ts';
 import type { ModelDefaults } from '../../domain/spec.ts';
-import type { Architecture } from '../seq2seq/architecture.ts';
+import type { Layers, SequenceRules } from '../seq2seq/architecture.ts';
 
 export const SIZE = z.int().positive();
 export const TOKEN_ID = z.int().nonnegative();
 export const RATE = z.number().min(0).lt(1);
 
-export type Layers = Omit<Architecture, 'tokens' | 'maxLength'>;
+export type { Layers };
 
 /** All that the rest needs to know of one checkpoint, worked out from its config.json. */
-export interface Blueprint extends Pick<Architecture, 'tokens' | 'maxLength'> {
+export interface Blueprint extends SequenceRules {
+  /** It has no encoder: a source is a prompt, which the output continues. */
+  decoderOnly?: boolean;
   width: number;
   /** The matrices only, which is within a percent of the whole. */
   parameters: number;

@@ -4,24 +4,42 @@ import type { OutputLayer } from '../../engine/loss.ts';
 import type { TargetView, View } from '../../engine/view.ts';
 
 export interface SpecialTokens {
-  /** The decoder's first input. */
+  /** The decoder's first input, where no prompt gives it one. */
   start: number;
   end: number;
+  /** Further tokens that end an output as `end` does. */
+  stops?: readonly number[];
   /** Opens every source and target, and is forced as the first output. */
   opening?: number;
   /** Whether an output that reaches its cap spends its last token on `end`. */
   forcesEnd: boolean;
 }
 
-/** An encoder and a decoder, as layers over [tokens, width]. Batches, gradients and caches are not its concern. */
-export interface Architecture {
-  heads: Heads;
+/** What a checkpoint's config says of its sequences. */
+export interface SequenceRules {
   tokens: SpecialTokens;
-  /** The longest sequence that it has positions for. */
+  /** The longest sequence that it has positions for. In a decoder alone, a source and its target share them. */
   maxLength: number;
+}
+
+export interface EncoderDecoder {
+  heads: Heads;
   /** For each decoder layer, what its cross-attention reads: [source tokens, keys ‖ values]. */
   encode(source: View): Tensor[];
   /** [target tokens, width], ready for the output layer. */
   decode(target: TargetView): Tensor;
   output(): OutputLayer;
 }
+
+/** It reads a source as the start of its target. */
+export interface DecoderOnly {
+  heads: Heads;
+  /** [tokens, width], ready for the output layer. */
+  decode(text: View): Tensor;
+  output(): OutputLayer;
+}
+
+/** Layers over [tokens, width]. Batches, gradients and caches are not their concern. */
+export type Layers = EncoderDecoder | DecoderOnly;
+
+export type Architecture<Kind extends Layers = Layers> = Kind & SequenceRules;

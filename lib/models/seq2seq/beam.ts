@@ -1,11 +1,14 @@
 // Beam search as transformers does it with `length_penalty=1` and `early_stopping=False`.
 import {
   answered,
+  type Candidates,
+  endsOf,
   forcedToken,
   type Generated,
   type LateStepper,
   runNow,
   type SearchSettings,
+  settingsFor,
   type Stepper,
   type Steps,
 } from './search.ts';
@@ -18,6 +21,7 @@ interface Hypothesis extends Generated {
 }
 
 interface Beam {
+  settings: SearchSettings;
   running: Hypothesis[];
   finished: Hypothesis[];
 }
@@ -26,12 +30,11 @@ const best = (hypotheses: Hypothesis[], count: number): Hypothesis[] =>
   hypotheses.sort((a, b) => b.score - a.score).slice(0, count);
 
 /** Takes the candidates of one step, and says whether the search can still improve. */
-function advance(beam: Beam, candidates: Hypothesis[], length: number, settings: SearchSettings): boolean {
-  const { beams, maxNewTokens, tokens } = settings;
-  const stops = ({ ids }: Hypothesis): boolean => ids.at(-1) === tokens.end || length === maxNewTokens;
+function advance(beam: Beam, candidates: Hypothesis[], length: number, ends: ReadonlySet<number>): boolean {
+  const { beams, maxNewTokens } = beam.settings;
+  const stops = ({ ids }: Hypothesis): boolean => ends.has(ids.at(-1)!) || length === maxNewTokens;
   const mean = ({ score }: Hypothesis): number => Math.fround(score / length);
-  // Twice the beam, so that it can be refilled however many of them stop.
-  const ranked = best(candidates, 2 * beams);
+  const ranked = best(candidates, Infinity);
   const stopped = ranked.slice(0, beams).filter(stops);
   beam.finished = best([...beam.finished, ...stopped.map((done) => ({ ...done, score: mean(done) }))], beams);
   beam.running = ranked.filter((candidate) => !stops(candidate)).slice(0, beams);
@@ -43,36 +46,51 @@ export function beamSearch(stepper: Stepper, sources: number, settings: SearchSe
   return runNow(beamSteps(stepper, sources, settings));
 }
 
+/** The best ways on from the hypothesis in row `parent`: enough to refill its beam, whichever of them stop. */
+function continuations(
+  { ids, score }: Hypothesis,
+  parent: number,
+  next: Candidates & { width: number },
+  settings: SearchSettings,
+  ends: ReadonlySet<number>,
+): Hypothesis[] {
+  const extended = (id: number, gain: number, chosen = id): Hypothesis => ({
+    ids: [...ids, id],
+    score: Math.fround(score + gain),
+    parent,
+    stopReason: ends.has(id) && chosen === id ? 'end' : 'length',
+  });
+  const first = parent * next.width;
+  const forced = forcedToken(ids.length + 1, settings);
+  if (forced !== undefined) return [extended(forced, 0, next.ids[first])];
+  const found: Hypothesis[] = [];
+  for (let at = first, goingOn = 0; at < first + next.width && goingOn < settings.beams; at++) {
+    found.push(extended(next.ids[at]!, next.logProbabilities[at]!));
+    if (!ends.has(next.ids[at]!)) goingOn++;
+  }
+  return found;
+}
+
 export function* beamSteps(stepper: LateStepper, sources: number, settings: SearchSettings): Steps {
-  const { start, end } = settings.tokens;
+  const { beams, tokens } = settings;
+  const ends = endsOf(tokens);
   const all = Array.from({ length: sources }, (_, parent): Beam => ({
+    settings: settingsFor(parent, settings),
     running: [{ ids: [], score: 0, parent, stopReason: 'length' }],
     finished: [],
   }));
   let open = all;
   for (let length = 1; open.length > 0; length++) {
-    const rows = open.flatMap(({ running }) => running);
-    const next = yield* answered(
-      stepper.likeliest(
-        rows.map(({ ids }) => ids.at(-1) ?? start),
-        2 * settings.beams,
-      ),
-    );
-    const width = next.ids.length / rows.length;
-    const forced = forcedToken(length, settings);
-    const continuations = rows.map(({ ids, score }, parent) =>
-      Array.from({ length: forced === undefined ? width : 1 }, (_, rank): Hypothesis => {
-        const chosen = next.ids[parent * width + rank]!;
-        const id = forced ?? chosen;
-        const gain = forced === undefined ? next.logProbabilities[parent * width + rank]! : 0;
-        const stopReason = id === end && chosen === end ? 'end' : 'length';
-        return { ids: [...ids, id], score: Math.fround(score + gain), parent, stopReason };
-      }),
-    );
-    const perSource = rows.length / open.length;
+    const last = open.flatMap(({ running }) => running.map(({ ids }) => ids.at(-1) ?? tokens.start));
+    const next = yield* answered(stepper.likeliest(last, beams + Math.max(beams, ends.size)));
+    const width = next.ids.length / last.length;
+    const perSource = last.length / open.length;
     const kept = [...open.keys()].filter((source) => {
-      const candidates = continuations.slice(source * perSource, (source + 1) * perSource).flat();
-      return advance(open[source]!, candidates, length, settings);
+      const beam = open[source]!;
+      const candidates = beam.running.flatMap((hypothesis, at) =>
+        continuations(hypothesis, source * perSource + at, { ...next, width }, beam.settings, ends),
+      );
+      return advance(beam, candidates, length, ends);
     });
     open = kept.map((source) => open[source]!);
     const parents = open.flatMap(({ running }) => running.map(({ parent }) => parent));

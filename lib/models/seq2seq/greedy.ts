@@ -1,10 +1,12 @@
 import {
   answered,
+  endsOf,
   forcedToken,
   type Generated,
   type LateStepper,
   runNow,
   type SearchSettings,
+  settingsFor,
   type Stepper,
   type Steps,
 } from './search.ts';
@@ -20,20 +22,22 @@ export function greedySearch(stepper: Stepper, sources: number, settings: Search
 }
 
 export function* greedySteps(stepper: LateStepper, sources: number, settings: SearchSettings): Steps {
-  const { start, end } = settings.tokens;
+  const { start } = settings.tokens;
+  const ends = endsOf(settings.tokens);
   const outputs = Array.from({ length: sources }, (): Generated => ({ ids: [], stopReason: 'length' }));
-  let rows = outputs;
-  for (let length = 1; length <= settings.maxNewTokens; length++) {
-    const open = fillGaps(rows.map(({ ids }) => ids.at(-1) !== end));
-    if (open.length === 0) break;
+  let rows = outputs.map((output, source) => ({ output, own: settingsFor(source, settings) }));
+  for (let length = 1; ; length++) {
+    const open = fillGaps(
+      rows.map(({ output, own }) => length <= own.maxNewTokens && !ends.has(output.ids.at(-1) ?? -1)),
+    );
+    if (open.length === 0) return outputs;
     stepper.rearrange(open, open);
     rows = open.map((row) => rows[row]!);
-    const best = yield* answered(stepper.best(rows.map(({ ids }) => ids.at(-1) ?? start)));
-    for (const [row, output] of rows.entries()) {
-      const id = forcedToken(length, settings) ?? best[row]!;
+    const best = yield* answered(stepper.best(rows.map(({ output }) => output.ids.at(-1) ?? start)));
+    for (const [row, { output, own }] of rows.entries()) {
+      const id = forcedToken(length, own) ?? best[row]!;
       output.ids.push(id);
-      if (id === end && best[row] === end) output.stopReason = 'end';
+      if (ends.has(id) && best[row] === id) output.stopReason = 'end';
     }
   }
-  return outputs;
 }

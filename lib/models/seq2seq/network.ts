@@ -30,6 +30,11 @@ function batchSize(tokens: number, sourceLength: number, beams: number, room: Ro
   return Math.max(1, Math.floor(room.pads ? 2 ** Math.floor(Math.log2(fitting)) : fitting));
 }
 
+export interface GenerationSettings extends DecodingSettings {
+  /** Further tokens that end an output. The one that did is the last of its ids. */
+  stops?: Iterable<number>;
+}
+
 export interface NetworkOptions {
   weights: Weights;
   define: (parameters: Parameters) => Architecture;
@@ -55,14 +60,15 @@ export class Network {
     const { recipe } = options;
     const graph = new Graph(recipe.precision);
     const parameters = new Parameters(graph, options.weights);
-    this.architecture = options.define(parameters);
+    const architecture = (this.architecture = options.define(parameters));
+    if (!('encode' in architecture)) throw new Error('a network needs an encoder');
     this.classes = new OutputClasses(graph, options.vocabulary, recipe.outputVocabulary === 'training');
     const objectives = objectivesFor(
       recipe,
-      (regularizers) => new TeacherForcing(graph, this.architecture, this.classes, regularizers),
+      (regularizers) => new TeacherForcing(graph, architecture, this.classes, regularizers),
     );
     this.objective = objectives.trained;
-    this.decoding = new DecodingPrograms(graph, this.architecture, this.classes);
+    this.decoding = new DecodingPrograms(graph, architecture, this.classes);
     this.model = new Trainable(backend, parameters, objectives, recipe);
   }
 
@@ -74,13 +80,17 @@ export class Network {
 
   generate(
     sources: readonly (readonly number[])[],
-    { beams, maxNewTokens }: DecodingSettings,
+    { beams, maxNewTokens, stops = [] }: GenerationSettings,
     onProgress?: (done: number) => void,
   ): Generated[] {
     const { session, backend } = this.model;
     const room = steadyRoom(backend);
     const { tokens, maxLength } = this.architecture;
-    const settings = { tokens, beams, maxNewTokens: Math.min(maxNewTokens, maxLength) };
+    const settings = {
+      tokens: { ...tokens, stops: [...(tokens.stops ?? []), ...stops] },
+      beams,
+      maxNewTokens: Math.min(maxNewTokens, maxLength),
+    };
     const search = beams > 1 ? beamSearch : greedySearch;
     // Longest first: similar lengths share a batch, and a lack of memory shows at once.
     const order = [...sources.keys()].sort((a, b) => sources[b]!.length - sources[a]!.length);

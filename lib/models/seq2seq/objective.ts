@@ -6,7 +6,7 @@ import { pack } from '../../engine/packing.ts';
 import type { Room } from '../../engine/room.ts';
 import { integers } from '../../engine/shape.ts';
 import type { Feeder, Objective, Regularizers } from '../objective.ts';
-import type { Architecture } from './architecture.ts';
+import type { Architecture, EncoderDecoder } from './architecture.ts';
 import type { OutputClasses } from './output-classes.ts';
 
 /** Token ids. The target holds its end token and not the decoder's start token. */
@@ -27,7 +27,7 @@ export class TeacherForcing implements Objective<Pair> {
 
   constructor(
     graph: Graph,
-    private readonly architecture: Architecture,
+    private readonly architecture: Architecture<EncoderDecoder>,
     private readonly classes: OutputClasses,
     { drops, smoothing }: Regularizers,
   ) {

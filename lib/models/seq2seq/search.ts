@@ -44,7 +44,16 @@ export interface SearchSettings {
   tokens: SpecialTokens;
   beams: number;
   maxNewTokens: number;
+  /** For each source, a cap in place of `maxNewTokens`. */
+  caps?: readonly number[];
 }
+
+export const endsOf = ({ end, stops = [] }: SpecialTokens): Set<number> => new Set([end, ...stops]);
+
+export const settingsFor = (source: number, settings: SearchSettings): SearchSettings => ({
+  ...settings,
+  maxNewTokens: settings.caps?.[source] ?? settings.maxNewTokens,
+});
 
 export interface Generated {
   /** Without the start token; with the opening and end tokens where they were written. */

@@ -7,7 +7,7 @@ import * as op from '../../engine/ops.ts';
 import { PackedView } from '../../engine/packed-view.ts';
 import { pack } from '../../engine/packing.ts';
 import { type Room, within } from '../../engine/room.ts';
-import type { Architecture } from './architecture.ts';
+import type { Architecture, EncoderDecoder } from './architecture.ts';
 import type { OutputClasses } from './output-classes.ts';
 import type { Stepper } from './search.ts';
 
@@ -24,7 +24,7 @@ export class DecodingPrograms {
 
   constructor(
     graph: Graph,
-    architecture: Architecture,
+    architecture: Architecture<EncoderDecoder>,
     private readonly classes: OutputClasses,
   ) {
     const { heads } = architecture;

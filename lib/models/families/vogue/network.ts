@@ -12,7 +12,7 @@ import { WordVerbalizer } from '../../from-scratch/verbalizer.ts';
 import type { WordVectors } from '../../from-scratch/word-vectors.ts';
 import { objectivesFor } from '../../objective.ts';
 import { noam } from '../../schedules.ts';
-import type { Architecture } from '../../seq2seq/architecture.ts';
+import type { Architecture, EncoderDecoder } from '../../seq2seq/architecture.ts';
 import { OutputClasses } from '../../seq2seq/output-classes.ts';
 import type { Stepper } from '../../seq2seq/search.ts';
 import { DecodingPrograms } from '../../seq2seq/stepper.ts';
@@ -46,7 +46,7 @@ function build(
   const words = options.lexicons.target.vocabulary.size;
   const classes = new OutputClasses(graph, { rows: words, tokens: words }, false);
   const embeddings = { question: embeddingsOf('question', options), form: embeddingsOf('form', options) };
-  const define = (dropout: Dropout): [Encoders, Architecture] => {
+  const define = (dropout: Dropout): [Encoders, Architecture<EncoderDecoder>] => {
     const encoders = new Encoders(graph, layers, size, embeddings, dropout);
     return [encoders, layers.architecture(words, (joined) => encoders.crossAttend(joined))];
   };

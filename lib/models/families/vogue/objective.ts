@@ -7,7 +7,7 @@ import { integers, padded } from '../../../engine/shape.ts';
 import { seededRandom } from '../../../platform/random.ts';
 import type { Ids } from '../../from-scratch/design.ts';
 import type { Feeder, Objective, Regularizers } from '../../objective.ts';
-import type { Architecture } from '../../seq2seq/architecture.ts';
+import type { Architecture, EncoderDecoder } from '../../seq2seq/architecture.ts';
 import { TeacherForcing } from '../../seq2seq/objective.ts';
 import type { OutputClasses } from '../../seq2seq/output-classes.ts';
 import type { Encoders, Gated } from './encoders.ts';
@@ -45,7 +45,7 @@ export class VogueObjective implements Objective<GatedExample> {
 
   constructor(
     graph: Graph,
-    define: (dropout: Dropout) => [Encoders, Architecture],
+    define: (dropout: Dropout) => [Encoders, Architecture<EncoderDecoder>],
     classes: OutputClasses,
     regularizers: Regularizers,
   ) {

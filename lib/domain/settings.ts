@@ -95,7 +95,8 @@ const datasetName = label(DATASET_NAME_CHARACTERS + '@'.length + VERSION_HASH_DI
 export const SETTINGS = {
   model: {
     schema: label(500),
-    description: 'A short name, a hub id, a folder under an allowed root, a baseline, or `uploaded:NAME`',
+    description:
+      'A short name, a hub id, a folder under an allowed root, a baseline, `endpoint:NAME` or `uploaded:NAME`',
     group: 'source',
     // Its canonical name and its revision are in the key, as is the hash of a dataset.
     key: 'never',
@@ -172,7 +173,7 @@ export const SETTINGS = {
     group: 'source',
     default: 0,
     role: 'tunable',
-    otherNames: ['num_fewshot', 'num_shots', 'n_shots', 'few_shot', 'fewshot'],
+    otherNames: ['num_fewshot', 'num_shots', 'n_shots', 'few_shot'],
   },
   trainFraction: {
     schema: z.number().gt(0).max(1),
@@ -600,7 +601,10 @@ export const SETTINGS = {
     otherNames: ['word_order'],
   },
   metrics: {
-    schema: z.array(z.enum(MODEL_METRIC_NAMES)).max(100),
+    schema: z
+      .array(z.enum(MODEL_METRIC_NAMES))
+      .max(100)
+      .overwrite((names) => MODEL_METRIC_NAMES.filter((name) => names.includes(name))),
     description: 'Scores beyond the five that every cell has',
     group: 'added',
     default: [] as ModelMetricName[],

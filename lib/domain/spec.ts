@@ -41,7 +41,7 @@ export const settingOf = (name: AnySettingName): Setting => SETTINGS[name];
 /** The words that a setting takes, where they are a fixed list. */
 export function choicesOf(name: AnySettingName): string[] | undefined {
   const { schema } = settingOf(name);
-  const given = schema instanceof z.ZodNullable ? schema.unwrap() : schema;
+  const given = schema instanceof z.ZodNullable || schema instanceof z.ZodArray ? schema.unwrap() : schema;
   return given instanceof z.ZodEnum ? given.options.map(String) : undefined;
 }
 
@@ -100,6 +100,11 @@ export function settingsOf<Of extends Group>(cell: Partial<Spec>, groups: readon
 export interface Objection {
   setting: SettingName;
   message: string;
+}
+
+/** One spec that asks for the metrics of both. */
+export function withMetrics(spec: Spec, metrics: Spec['metrics']): Spec {
+  return { ...spec, metrics: specSchema.shape.metrics.parse([...spec.metrics, ...metrics]) };
 }
 
 /** The settings in which some of the specs differ. */

@@ -13,15 +13,16 @@ import {
   label,
 } from '../platform/validation.ts';
 import { countSchema } from './fields.ts';
-import { likelyMeaningOf } from './setting-names.ts';
+import { hintForSetting, likelyMeaningOf } from './setting-names.ts';
 import {
+  type AnySettingName,
   defaultOf,
+  isAdded,
   SETTING_NAMES,
   specSchema,
   type SettingName,
   type Spec,
   namesWhere,
-  UNKNOWN_SETTINGS,
 } from './spec.ts';
 
 export const SWEEP_LIMITS = {
@@ -43,11 +44,17 @@ export function oneOrMany(schema: z.ZodType): z.ZodType {
   return z.union([schema, z.array(schema).min(1).max(SWEEP_LIMITS.cells).check(firstFaults())]).optional();
 }
 
+function describeStrayChoice(key: string): string {
+  const setting = likelyMeaningOf(key)?.setting;
+  if (!setting || !isAdded(setting)) return unknownKey(key, hintForSetting(key));
+  const place = 'tells no cells apart, so it belongs under base, include or the set of an override';
+  return setting === key ? place : unknownKey(key, `${didYouMean(setting)} It ${place}`);
+}
+
 const choicesSchema = z
-  .strictObject(
-    Object.fromEntries(SETTING_NAMES.map((name) => [name, oneOrMany(specSchema.shape[name])])),
-    UNKNOWN_SETTINGS,
-  )
+  .strictObject(Object.fromEntries(SETTING_NAMES.map((name) => [name, oneOrMany(specSchema.shape[name])])), {
+    error: unknownKeys(describeStrayChoice),
+  })
   .meta({ id: 'Choices' }) as z.ZodType<Choices, Choices>;
 
 const settingsSchema = specSchema.partial().meta({ id: 'Settings' });
@@ -74,10 +81,10 @@ export const sweepLabelsSchema = z.strictObject({
 });
 
 function describeStrayKey(key: string): string {
-  const belongs = 'belongs under base or grid';
   const own = nearest(key, Object.keys(sweepSchema.shape));
   const meaning = own ? undefined : likelyMeaningOf(key);
   if (!meaning) return unknownKey(key, didYouMean(own));
+  const belongs = isAdded(meaning.setting) ? 'belongs under base' : 'belongs under base or grid';
   if (meaning.setting === key) return `is a setting, which ${belongs}`;
   return unknownKey(
     key,
@@ -208,8 +215,12 @@ export function parseSweep(input: unknown): Sweep {
   return sweep;
 }
 
+export function axisOf({ grid }: Sweep, name: AnySettingName): unknown {
+  return isAdded(name) ? undefined : grid?.[name];
+}
+
 /** Every place that may give a cell its value for a setting. */
-export function mentions<Name extends SettingName>(
+export function mentions<Name extends AnySettingName>(
   sweep: Sweep,
   name: Name,
 ): { value: Spec[Name]; pointer: string }[] {
@@ -217,7 +228,7 @@ export function mentions<Name extends SettingName>(
   const note = (value: unknown, ...path: PropertyKey[]): void => {
     if (value !== undefined) found.push({ value: value as Spec[Name], pointer: pointerTo(...path) });
   };
-  const axis: unknown = sweep.grid?.[name];
+  const axis = axisOf(sweep, name);
   if ((axis === undefined && hasGridCells(sweep)) || sweep.include?.some((cell) => cell[name] === undefined))
     note(sweep.base?.[name], 'base', name);
   if (Array.isArray(axis)) axis.forEach((value, index) => note(value, 'grid', name, index));

@@ -1,5 +1,12 @@
-import { SETTING_NAMES, type SettingName, type Spec, completeSpec } from '../domain/spec.ts';
-import { listOf, REQUIRED_SETTINGS, valuesOf, type Choices, type Sweep } from '../domain/sweep.ts';
+import {
+  type AnySettingName,
+  SETTING_NAMES,
+  type SettingName,
+  type Spec,
+  completeSpec,
+  withMetrics,
+} from '../domain/spec.ts';
+import { axisOf, listOf, REQUIRED_SETTINGS, valuesOf, type Choices, type Sweep } from '../domain/sweep.ts';
 import type { ModelIdentity } from '../models/family.ts';
 import { whole } from '../platform/numbers.ts';
 import { mapPaced, paced } from '../platform/paced.ts';
@@ -19,7 +26,7 @@ export type Identify = (model: string) => Pick<ModelIdentity, 'canonicalName'> &
 export interface Expansion {
   specs: Spec[];
   /** Where in the file a setting of one of `specs` is given, or would be. */
-  placeOf: (spec: Spec, setting: SettingName) => string;
+  placeOf: (spec: Spec, setting: AnySettingName) => string;
   warnings: string[];
 }
 
@@ -46,12 +53,17 @@ function* allCells(sweep: Sweep): Generator<Cell> {
     yield { settings: { ...sweep.base, ...own }, included };
 }
 
-function placeIn(sweep: Sweep, { settings, included }: Cell, overrides: number[], name: SettingName): string {
+function placeIn(
+  sweep: Sweep,
+  { settings, included }: Cell,
+  overrides: number[],
+  name: AnySettingName,
+): string {
   const isOwn = included !== undefined && sweep.include![included]![name] !== undefined;
   const override = overrides.findLast((index) => sweep.overrides![index]!.set[name] !== undefined);
   if (override !== undefined && !isOwn) return pointerTo('overrides', override, 'set', name);
   if (included !== undefined) return pointerTo('include', included, name);
-  const axis: unknown = sweep.grid?.[name];
+  const axis = axisOf(sweep, name);
   if (axis === undefined) return pointerTo('base', name);
   return pointerTo('grid', name, ...(Array.isArray(axis) ? [axis.indexOf(settings[name])] : []));
 }
@@ -135,7 +147,7 @@ export async function expandSweep(sweep: Sweep, identify: Identify): Promise<Exp
   const resolve = (settings: Settings): Spec => completeSpec(settings, identify(settings.model!).defaults);
   const ofInclude = new IncludeWarnings(sweep);
   const spellings = new Map<string, string>();
-  const seen = new Set<string>();
+  const seen = new Map<string, Spec>();
   const origins = new Map<Spec, [cell: Cell, overrides: number[]]>();
 
   for await (const cell of paced(allCells(sweep))) {
@@ -153,10 +165,15 @@ export async function expandSweep(sweep: Sweep, identify: Identify): Promise<Exp
     const { canonicalName } = identify(spec.model);
     if (!spellings.has(canonicalName)) spellings.set(canonicalName, spec.model);
     spec.model = spellings.get(canonicalName)!;
-    const identity = JSON.stringify(Object.values(spec));
-    if (included !== undefined) ofInclude.check(included, given, spec, seen.has(identity));
-    if (!seen.has(identity)) origins.set(spec, [cell, matching]);
-    seen.add(identity);
+    const identity = JSON.stringify(Object.values({ ...spec, metrics: null }));
+    const first = seen.get(identity);
+    if (included !== undefined) ofInclude.check(included, given, spec, first !== undefined);
+    if (first) {
+      first.metrics = withMetrics(first, spec.metrics).metrics;
+    } else {
+      seen.set(identity, spec);
+      origins.set(spec, [cell, matching]);
+    }
   }
 
   return {

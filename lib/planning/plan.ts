@@ -1,7 +1,14 @@
 import { fieldsOf, findDataProblems } from '../datasets/suitability.ts';
 import { type PlannedExperiment, ENGINE_VERSION, type Plan } from '../domain/plan.ts';
 import { GROUPS } from '../domain/settings.ts';
-import { type Objection, type SettingName, type Spec, varyingSettings, settingsOf } from '../domain/spec.ts';
+import {
+  DEFAULTS,
+  type Objection,
+  type SettingName,
+  type Spec,
+  varyingSettings,
+  settingsOf,
+} from '../domain/spec.ts';
 import { labelsIn, mentions, SWEEP_LIMITS, type Sweep } from '../domain/sweep.ts';
 import { isUploaded } from '../domain/upload.ts';
 import type { ModelIdentity } from '../models/family.ts';
@@ -105,6 +112,12 @@ function modelWarnings(model: string, { revision, warning }: ModelIdentity, spec
     .map((name) => `the predictions of ${model} are the same for every ${name}`);
 }
 
+function namesUnusedEncoder({ metrics, bertScoreModel, bertScoreLayer }: Spec): boolean {
+  return (
+    !metrics.includes('bertScore') && (bertScoreModel !== DEFAULTS.bertScoreModel || bertScoreLayer !== null)
+  );
+}
+
 function planExperiment(
   spec: Spec,
   identity: ModelIdentity,
@@ -170,6 +183,8 @@ export async function planSweep(
   if (cells.some(({ wordVectors }) => wordVectors) && !specs.some(({ wordVectors }) => wordVectors)) {
     warnings.push('no model of the sweep reads wordVectors');
   }
+  if (specs.some(namesUnusedEncoder))
+    warnings.push('bertScoreModel and bertScoreLayer do nothing until metrics has bertScore');
   warnings.push(...holdOutWarnings(cells, catalog));
   for (const [model, identity] of identities) warnings.push(...modelWarnings(model, identity, specs));
   return {

@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Page } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { parse } from 'yaml';
 import { copySweep } from '../api/server.ts';
 import {
   button,
@@ -49,6 +50,24 @@ describe.runIf(hasBrowser)('the dashboard, in writing and keeping sweeps', () =>
     expect(await field(page, 'Sweep').inputValue()).toContain('beams: 2');
     await field(page, 'Sweep').fill(JSON.stringify(copySweep({ seed: 5 })));
     expect(await submit(page)).toEqual(copySweep({ seed: 5 }));
+  });
+
+  it('keeps the commas and lines of a prompt, and metrics as one list', async () => {
+    const page = await site.visit('/sweeps/new?model=copy&dataset=sample');
+    for (const name of ['metrics', 'prompt']) {
+      await field(page, 'Add a setting').fill(name);
+      await page.getByRole('option', { name, exact: true }).click();
+    }
+    await page.keyboard.type('Say, in full:\n{question} {answer}');
+    await field(page, 'metrics').fill('entailment');
+    await page.keyboard.press('Enter');
+    await page.keyboard.press('Escape');
+    await expectAccessible(page);
+    await page.goto(`${site.url}/sweeps/new?editor=yaml`);
+    expect(parse(await field(page, 'Sweep').inputValue()).base).toMatchObject({
+      prompt: 'Say, in full:\n{question} {answer}',
+      metrics: ['entailment'],
+    });
   });
 
   it('has one draft behind the YAML and the form', async () => {

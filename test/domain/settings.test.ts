@@ -5,16 +5,15 @@ import {
   choicesOf,
   completeSpec,
   DEFAULTS,
-  namesWhere,
   PROTOCOLS,
-  SETTING_NAMES,
+  ALL_SETTING_NAMES,
   settingOf,
   specSchema,
 } from '../../lib/domain/spec.ts';
 import { packagePath } from '../../lib/platform/paths.ts';
 
 const shown = (value) =>
-  value === null ? 'none' : typeof value === 'string' ? `\`${value}\`` : String(value);
+  value === null || value.length === 0 ? 'none' : typeof value === 'string' ? `\`${value}\`` : String(value);
 
 function rowOf(name) {
   const { description, presets, defaultFrom, default: fixed, nullIs } = settingOf(name);
@@ -29,7 +28,11 @@ function rowOf(name) {
 }
 
 const tableOf = (title, holds) =>
-  [`| ${title} | default | meaning |`, '|---|---|---|', ...namesWhere(holds).map(rowOf)].join('\n');
+  [
+    `| ${title} | default | meaning |`,
+    '|---|---|---|',
+    ...ALL_SETTING_NAMES.filter((name) => holds(settingOf(name))).map(rowOf),
+  ].join('\n');
 
 test('the page of settings follows from their table', async () => {
   const trains = ({ group }) => GROUPS.training.includes(group);
@@ -38,7 +41,8 @@ test('the page of settings follows from their table', async () => {
     '<!-- Written from lib/domain/settings.ts by `npx vitest run test/domain -u`. -->',
     'A [sweep](sweeps.md) may give any of these. [Models](models.md#training) and [Baselines](baselines.md) have the defaults of each model.',
     tableOf('training', trains),
-    tableOf('evaluation', (setting) => !trains(setting)),
+    tableOf('evaluation', (setting) => !trains(setting) && setting.group !== 'added'),
+    tableOf('more scores', ({ group }) => group === 'added'),
   ].join('\n\n');
   const filepath = packagePath('docs', 'settings.md');
   await expect(await format(page, { ...(await resolveConfig(filepath)), filepath })).toMatchFileSnapshot(
@@ -66,6 +70,6 @@ test('a stored spec gets the settings that it lacks, and keeps its own', () => {
     warmupSteps: 0,
     clipNorm: 0,
   });
-  expect(Object.keys(spec)).toEqual(SETTING_NAMES);
+  expect(Object.keys(spec)).toEqual(ALL_SETTING_NAMES);
   expect(spec).toMatchObject({ ...stored, testDataset: 'mine', maxNewTokens: 19, beams: 1, epochs: 0 });
 });

@@ -263,3 +263,22 @@ describe('include', () => {
     });
   });
 });
+
+describe('metrics', () => {
+  it('are a set, and a cell that is asked for twice gets those of both', async () => {
+    const { specs } = await expand({
+      base: { ...base, metrics: ['entailment', 'entailment'] },
+      grid: { seed: [1, 2] },
+      include: [{ seed: 2, metrics: ['bertScore'] }],
+    });
+    expect(specs.map(({ metrics }) => metrics)).toEqual([['entailment'], ['bertScore', 'entailment']]);
+    expect(varyingSettings(specs)).toEqual(['seed']);
+  });
+
+  it('are no axis', () => {
+    expect(errorsOf({ base, grid: { metrics: ['bertScore', 'entailment'] }, metrics: [] })).toEqual({
+      '/grid/metrics': 'tells no cells apart, so it belongs under base, include or the set of an override',
+      '/metrics': 'is a setting, which belongs under base',
+    });
+  });
+});

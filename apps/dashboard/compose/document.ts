@@ -15,14 +15,14 @@ import {
   visit,
   YAMLMap,
 } from 'yaml';
-import { SETTING_NAMES, type SettingName, specSchema } from '../../../lib/domain/spec.ts';
+import { ALL_SETTING_NAMES, type AnySettingName, isAdded, specSchema } from '../../../lib/domain/spec.ts';
 import { listOf } from '../../../lib/domain/sweep.ts';
 import { parseYamlText } from '../../../lib/planning/yaml.ts';
 import { messageOf } from '../../../lib/platform/errors.ts';
 import { numberIn } from '../../../lib/platform/numbers.ts';
 import { isMapping } from '../../../lib/platform/retype.ts';
 
-export const FIELD_NAMES = ['name', 'tags', ...SETTING_NAMES] as const;
+export const FIELD_NAMES = ['name', 'tags', ...ALL_SETTING_NAMES] as const;
 
 export type FieldName = (typeof FIELD_NAMES)[number];
 
@@ -85,7 +85,7 @@ export function viewOf(text: string): FormView | { unreadable: string } {
     >;
     const named = FIELD_NAMES.filter((field) => given[field] !== undefined);
     const strays = Object.keys({ ...base, ...grid }).filter(
-      (key) => !SETTING_NAMES.includes(key as SettingName),
+      (key) => !ALL_SETTING_NAMES.includes(key as AnySettingName),
     );
     return {
       fields: Object.fromEntries(named.map((field) => [field, listOf(given[field]).map(asText)])),
@@ -97,7 +97,7 @@ export function viewOf(text: string): FormView | { unreadable: string } {
 }
 
 /** A value that fits no reading goes as it is, and the server says what is wrong with it. */
-function valueOf(name: SettingName, text: string): unknown {
+function valueOf(name: AnySettingName, text: string): unknown {
   const fits = (value: unknown): boolean => specSchema.shape[name].safeParse(value).success;
   // The form itself calls a default of null "none".
   if (/^(null|none)$/.test(text) && fits(null)) return null;
@@ -195,9 +195,9 @@ function setLabel(document: Document, root: YAMLMap, name: 'name' | 'tags', valu
  * One value goes under `base`, and several under `grid`. But the cells of `include` take from `base` alone, so where
  * there are any, a change to an axis leaves `base` as it is.
  */
-function setSetting(document: Document, root: YAMLMap, name: SettingName, texts: string[]): void {
+function setSetting(document: Document, root: YAMLMap, name: AnySettingName, texts: string[]): void {
   const [base, grid] = SECTIONS.map((key) => sectionOf(document, root, key)) as [YAMLMap, YAMLMap];
-  const isAxis = texts.length > 1 || (root.has('include') && grid.has(name));
+  const isAxis = !isAdded(name) && (texts.length > 1 || (root.has('include') && grid.has(name)));
   const [home, other] = isAxis ? [grid, base] : [base, grid];
   const stray = isAxis && root.has('include') ? undefined : pairIn(other, name);
   const pair = pairIn(home, name) ?? stray ?? new Pair(document.createNode(name));
@@ -210,7 +210,7 @@ function setSetting(document: Document, root: YAMLMap, name: SettingName, texts:
       document,
       pair,
       texts.map((text) => valueOf(name, text)),
-      isAxis,
+      isAxis || texts.length > 1 || name === 'metrics',
     );
   for (const section of SECTIONS.map((key) => pairIn(root, key)!)) {
     if ((section.value as YAMLMap).items.length === 0) remove(root, section);

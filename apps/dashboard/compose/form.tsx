@@ -1,15 +1,16 @@
 import { Select, Stack, TextInput } from '@mantine/core';
 import { useState, type ComponentProps, type ReactNode } from 'react';
 import { ApiError } from '../../../lib/client/index.ts';
-import { choicesOf, SETTING_NAMES, type SettingName, settingOf } from '../../../lib/domain/spec.ts';
+import { ALL_SETTING_NAMES, type AnySettingName, choicesOf, settingOf } from '../../../lib/domain/spec.ts';
 import { useDatasets, useUploads } from '../data/queries.ts';
 import { ValuesInput } from '../parts/inputs.tsx';
 import type { FieldName, FormView } from './document.ts';
+import { PromptsInput } from './prompts.tsx';
 
 /** Filled in from the registry as the dashboard is built, so that no model's code is bundled. */
 declare const MODEL_NAMES: string[];
 
-const ALWAYS_SHOWN: SettingName[] = [
+const ALWAYS_SHOWN: AnySettingName[] = [
   'model',
   'dataset',
   'masking',
@@ -20,13 +21,14 @@ const ALWAYS_SHOWN: SettingName[] = [
   'testLimit',
 ];
 
-const SUGGESTED: Partial<Record<SettingName, string[]>> = {
+const SUGGESTED: Partial<Record<AnySettingName, string[]>> = {
   seed: ['1234', '42', '158'],
   trainFraction: ['0.2', '0.4', '0.6', '0.8', '1'],
 };
 
-function placeholderOf(name: SettingName): string {
+function placeholderOf(name: AnySettingName): string {
   const { default: fixed, nullIs, presets, defaultFrom } = settingOf(name);
+  if (Array.isArray(fixed)) return 'default: none';
   if (fixed !== undefined) return `default: ${fixed ?? nullIs ?? 'none'}`;
   if (defaultFrom === 'dataset') return 'default: the training dataset';
   return presets || defaultFrom ? `default: the ${defaultFrom ?? 'protocol'}'s` : 'required';
@@ -55,9 +57,9 @@ export function SweepForm({
 }: SweepFormProps): ReactNode {
   // A field stays in view when its last value is removed.
   const [shown, setShown] = useState(ALWAYS_SHOWN);
-  const given = SETTING_NAMES.filter((name) => fields[name] && !shown.includes(name));
+  const given = ALL_SETTING_NAMES.filter((name) => fields[name] && !shown.includes(name));
   if (given.length > 0) setShown([...shown, ...given]);
-  const [added, setAdded] = useState<SettingName>();
+  const [added, setAdded] = useState<AnySettingName>();
   const datasets = useDatasets().data?.map(({ name }) => name);
   const uploaded = useUploads().data?.map(({ model }) => model) ?? [];
   const suggestions: typeof SUGGESTED = {
@@ -90,16 +92,26 @@ export function SweepForm({
           onChange={({ target }) => onChange('name', target.value ? [target.value] : [])}
         />
         <ValuesInput {...valuesProps('tags', 'optional')} />
-        {shown.map((name) => (
-          <ValuesInput
-            key={name}
-            {...valuesProps(name, placeholderOf(name))}
-            description={settingOf(name).description.replaceAll('`', '')}
-            inputWrapperOrder={['label', 'input', 'error', 'description']}
-            data={suggestions[name] ?? choicesOf(name)}
-            autoFocus={name === added}
-          />
-        ))}
+        {shown.map((name) =>
+          name === 'prompt' ? (
+            <PromptsInput
+              key={name}
+              prompts={fields.prompt ?? []}
+              error={faultOf(error, name)}
+              autoFocus={name === added}
+              onChange={(prompts) => onChange(name, prompts)}
+            />
+          ) : (
+            <ValuesInput
+              key={name}
+              {...valuesProps(name, placeholderOf(name))}
+              description={settingOf(name).description.replaceAll('`', '')}
+              inputWrapperOrder={['label', 'input', 'error', 'description']}
+              data={suggestions[name] ?? choicesOf(name)}
+              autoFocus={name === added}
+            />
+          ),
+        )}
       </div>
       <Select
         aria-label="Add a setting"
@@ -108,7 +120,7 @@ export function SweepForm({
         selectFirstOptionOnChange
         // A new control starts without the text of the last search.
         key={added}
-        data={SETTING_NAMES.filter((name) => !shown.includes(name))}
+        data={ALL_SETTING_NAMES.filter((name) => !shown.includes(name))}
         onChange={(name) => {
           if (!name) return;
           setShown([...shown, name]);

@@ -8,7 +8,7 @@ import type { MarkedTokenizer } from './tokenizer.ts';
 export const MAX_TOKENS = 512;
 
 /** The part of a checkpoint that concerns text. */
-interface TextFormat {
+export interface TextFormat {
   tokenizer: MarkedTokenizer;
   blueprint: { sourcePrefix: string; tokens: { opening?: number; end: number }; maxLength: number };
 }
@@ -16,7 +16,7 @@ interface TextFormat {
 /** Turns examples into the ids that a model family expects, and its ids into a template. */
 export class TextEncoder {
   constructor(
-    private readonly checkpoint: TextFormat,
+    protected readonly checkpoint: TextFormat,
     private readonly report: (message: string) => void = () => {},
   ) {}
 
@@ -32,10 +32,10 @@ export class TextEncoder {
     return this.sources(examples).map((source, index) => ({ source, target: targets[index]! }));
   }
 
-  read(input: ModelInput, ids: readonly number[]): Required<Omit<ModelOutput, 'stopReason'>> {
+  read(input: ModelInput, ids: readonly number[]): Required<Pick<ModelOutput, 'template' | 'damaged'>> {
     const { tokenizer } = this.checkpoint;
     const standIns = this.standIns(input);
-    const template = standIns.takeOut(tokenizer.decode(ids));
+    const template = standIns.takeOut(this.templateOf(input, ids));
     return { template, damaged: tokenizer.hasUnknown(ids) || standIns.isLostIn(template) };
   }
 
@@ -44,7 +44,11 @@ export class TextEncoder {
     return this.checkpoint.tokenizer.canWrite(carried!);
   }
 
-  private standIns(input: ModelInput): StandIns {
+  protected templateOf(_input: ModelInput, ids: readonly number[]): MarkedText {
+    return this.checkpoint.tokenizer.decode(ids);
+  }
+
+  protected standIns(input: ModelInput): StandIns {
     return new StandIns(input, this.checkpoint.tokenizer);
   }
 

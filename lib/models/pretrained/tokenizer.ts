@@ -7,6 +7,8 @@ interface AddedToken {
   id: number;
   content: string;
   special: boolean;
+  lstrip?: boolean;
+  rstrip?: boolean;
 }
 
 interface TokenizerJson {
@@ -23,6 +25,7 @@ interface Stages {
     tokens_to_ids: Map<string, number>;
     unk_token_id: number;
   };
+  post_processor: ((tokens: string[], pair: null, addsSpecial: boolean) => { tokens: string[] }) | null;
   decoder: (tokens: string[]) => string;
 }
 
@@ -40,7 +43,7 @@ function plainStages(json: TokenizerJson): Stages {
   return new Tokenizer({ ...json, added_tokens: [], model: { ...json.model, vocab: plain } }, {}) as Stages;
 }
 
-/** A checkpoint's tokenizer, with the markers added after its last token. */
+/** A checkpoint's tokenizer, with the markers added after its last token, unless they are plain text to its model. */
 export class MarkedTokenizer {
   /** One more than the highest id. */
   readonly size: number;
@@ -51,11 +54,13 @@ export class MarkedTokenizer {
   private readonly stages: Stages;
   private readonly isSentencePiece: boolean;
   private readonly added: Map<number, AddedToken>;
+  private readonly addedBySpelling: Map<string, AddedToken>;
+  private readonly anyAdded: RegExp;
   private readonly markerOfId: Map<number, Marker>;
   private readonly cache = new Map<string, number[]>();
   private readonly writable = new Map<string, boolean>();
 
-  constructor(json: object, name: string) {
+  constructor(json: object, name: string, { addsMarkers = true } = {}) {
     this.json = json as TokenizerJson;
     try {
       this.stages = plainStages(this.json);
@@ -65,8 +70,10 @@ export class MarkedTokenizer {
     this.isSentencePiece = Array.isArray(this.json.model.vocab);
     const added = this.json.added_tokens ?? [];
     this.added = new Map(added.map((token) => [token.id, token]));
+    this.addedBySpelling = new Map(added.map((token) => [token.content, token]));
+    this.anyAdded = anyOf([...this.addedBySpelling.keys()]);
     let size = added.reduce((count, { id }) => Math.max(count, id + 1), this.stages.model.vocab.length);
-    const markers = (Object.keys(MARKERS) as Marker[]).map((marker) => {
+    const markers = (addsMarkers ? (Object.keys(MARKERS) as Marker[]) : []).map((marker) => {
       const known = added.find(({ content }) => content === MARKERS[marker]);
       if (!known) this.newMarkers.push(marker);
       return [marker, known?.id ?? size++] as const;
@@ -94,6 +101,42 @@ export class MarkedTokenizer {
       const space = spaced ? this.encodeWord(this.isSentencePiece ? WORD_START : 'Ġ') : [];
       return [...this.encodeText(trimmed, index > 0 && !/^\s/.test(piece)), ...space];
     });
+  }
+
+  /** The contents between the pieces of a frame. Only the frame can spell an added token. */
+  encodeFramed(frame: readonly string[], contents: readonly string[]): number[] {
+    const sections = [''];
+    for (const [at, piece] of frame.entries()) {
+      const [first, ...rest] = piece.split(this.anyAdded);
+      sections.push(sections.pop()! + first!, ...rest);
+      sections.push(sections.pop()! + (contents[at] ?? ''));
+    }
+    const tokenAt = (at: number): AddedToken | undefined => this.addedBySpelling.get(sections[at] ?? '');
+    return sections.flatMap((section, at) => {
+      if (at % 2 === 1) return tokenAt(at)!.id;
+      const opened = tokenAt(at - 1)?.rstrip ? section.trimStart() : section;
+      return this.encodeText(tokenAt(at + 1)?.lstrip ? opened.trimEnd() : opened, false, at);
+    });
+  }
+
+  /** The first special token that a text spells. */
+  firstSpecialIn(text: string): number | undefined {
+    const spelt = text.split(this.anyAdded).filter((_, at) => at % 2 === 1);
+    return spelt.map((content) => this.addedBySpelling.get(content)!).find(({ special }) => special)?.id;
+  }
+
+  /** The special tokens that this tokenizer puts before any text, spelt out. */
+  get opening(): string {
+    const { tokens } = this.stages.post_processor?.([''], null, true) ?? { tokens: [''] };
+    return tokens.slice(0, tokens.indexOf('')).join('');
+  }
+
+  /** The tokens that end a turn or a line. */
+  stopIds(): number[] {
+    const { model, decoder } = this.stages;
+    const special = [...this.added.values()].filter((token) => token.special && token.id !== model.unk_token_id);
+    const breaks = model.vocab.flatMap((token, id) => (/[\n\r]/.test(decoder([token])) ? id : []));
+    return [...special.map(({ id }) => id), ...breaks];
   }
 
   /** Special tokens are left out, the unknown token among them. Spaces are not tidied. */
@@ -151,12 +194,13 @@ export class MarkedTokenizer {
     return { ...this.json, added_tokens: [...this.added.values(), ...markers] };
   }
 
-  /** `glued` text follows a marker without a space. */
-  private encodeText(text: string, glued: boolean): number[] {
+  /** `glued` text follows a marker without a space. Some tokenizers put a space before the first section alone. */
+  private encodeText(text: string, glued: boolean, section = 0): number[] {
+    if (text === '') return [];
     const { normalizer, pre_tokenizer: splitter } = this.stages;
     const normal = normalizer ? normalizer(text) : text;
     if (normal === '') return [];
-    const words = splitter ? splitter(normal, { section_index: 0 }) : [normal];
+    const words = splitter ? splitter(normal, { section_index: section }) : [normal];
     if (glued && this.isSentencePiece && words[0]?.startsWith(WORD_START)) words[0] = words[0].slice(1);
     return words.flatMap((word) => this.encodeWord(word));
   }
@@ -170,6 +214,14 @@ export class MarkedTokenizer {
     }
     return ids;
   }
+}
+
+/** Splits a text at the longest of these that it spells, and keeps them. */
+function anyOf(spellings: readonly string[]): RegExp {
+  const escaped = spellings
+    .toSorted((a, b) => b.length - a.length)
+    .map((spelling) => spelling.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&'));
+  return new RegExp(`(${escaped.join('|') || '(?!)'})`);
 }
 
 function joinStrings(text: MarkedText): MarkedText {

@@ -1,19 +1,14 @@
-// From settings, training examples and a row to the messages that a model is given.
 import { showsAnswer } from '../../datasets/masking.ts';
 import { questionKey } from '../../datasets/text.ts';
-import type { ModelInput, TrainingExample } from '../../domain/example.ts';
-import type { ChatMessage, Prompting, Shot } from '../../domain/prompt.ts';
-import type { Spec } from '../../domain/spec.ts';
+import type { ModelInput } from '../../domain/example.ts';
+import type { ChatMessage, Prompting } from '../../domain/prompt.ts';
 import { InvalidInputError } from '../../platform/errors.ts';
 import { counted } from '../../platform/numbers.ts';
-import { seededRandom, shuffled } from '../../platform/random.ts';
 import { type Piece, toPlainText } from './plain-text.ts';
-import { DEFAULT_PROMPTS, parseTemplate, type Slot } from './template.ts';
-
-export type PromptSettings = Pick<Spec, 'prompt' | 'shots' | 'masking' | 'seed'>;
+import { parseTemplate, type Slot } from './template.ts';
 
 /** The template with the row in its slots. Where the masking hides the answer, its slot holds the placeholder. */
-function ask(template: string, input: ModelInput): string {
+export function ask(template: string, input: ModelInput): string {
   const { question, answer } = input.cased ?? input;
   const slots: Record<Slot, readonly Piece[]> = showsAnswer(input)
     ? { question: [question], answer: [answer] }
@@ -23,38 +18,6 @@ function ask(template: string, input: ModelInput): string {
   );
   // Many chat templates trim a message, and a space at its end would be a token that no word follows.
   return toPlainText(input, pieces).trim();
-}
-
-/** Examples of different questions. One seed draws the same under every masking, and more shots add to fewer. */
-function drawShots(
-  template: string,
-  examples: readonly TrainingExample[],
-  most: number,
-  seed: number,
-): Shot[] {
-  const shots = new Map<string, Shot>();
-  for (const example of shuffled(examples, seededRandom('shots', seed))) {
-    if (shots.size === most) break;
-    const key = questionKey(example.question);
-    if (!shots.has(key))
-      shots.set(key, { key, asked: ask(template, example), sentence: toPlainText(example, example.target) });
-  }
-  return [...shots.values()];
-}
-
-/** `examples` are those that the cell trains on, or would. */
-export function drawPrompting(
-  { prompt, shots: count, masking, seed }: PromptSettings,
-  examples: readonly TrainingExample[],
-): Prompting {
-  const template = prompt ?? DEFAULT_PROMPTS[masking];
-  const drawn = count > 0 ? drawShots(template, examples, count + 1, seed) : [];
-  if (drawn.length < count) {
-    throw new InvalidInputError(
-      `shots is ${count}, but the training rows in use have only ${counted(drawn.length, 'question')}`,
-    );
-  }
-  return { template, shots: drawn.slice(0, count), spare: drawn[count] ?? null, frame: null };
 }
 
 /** A turn of the user and of the assistant for each shot, and then the row. */

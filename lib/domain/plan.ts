@@ -1,4 +1,5 @@
 import type { DatasetVersion } from './dataset.ts';
+import type { PlannedScorer } from './scoring.ts';
 import type { EvaluationSettings, Spec, TrainingSettings } from './spec.ts';
 import type { SweepLabels } from './sweep.ts';
 
@@ -35,6 +36,7 @@ export interface PlannedExperiment {
 export interface Plan extends SweepLabels {
   priority: number;
   experiments: PlannedExperiment[];
+  scorers?: PlannedScorer[];
   warnings: string[];
 }
 

@@ -33,8 +33,14 @@ export const outlookSchema = z.object({
 export type Progress = z.infer<typeof progressSchema>;
 export type Outlook = z.infer<typeof outlookSchema>;
 
+type Standing = { status: Status; error: Failure | null };
+
+/** `scoring` and `metric` are set where the news is of one of a cell's `metrics`. */
 export type SweepEvent =
   | { type: 'sweep'; data: { status: Status } }
-  | { type: 'experiment'; data: { id: string; status: Status; error: Failure | null } }
-  | { type: 'progress'; data: Progress & { attemptId: string; trainingKey: string; experimentIds: string[] } }
+  | { type: 'experiment'; data: Standing & { id: string; scoring?: Standing & { metric: string } } }
+  | {
+      type: 'progress';
+      data: Progress & { attemptId: string; trainingKey: string; experimentIds: string[]; metric?: string };
+    }
   | { type: 'waiting'; data: { reason: string | null } };

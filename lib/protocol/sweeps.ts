@@ -15,6 +15,10 @@ export const sweepSummarySchema = z
     status: statusSchema,
     counts: sweepCountsSchema,
     progress: z.record(statusSchema, countSchema).describe('Experiments by status'),
+    scorings: z
+      .record(statusSchema, countSchema)
+      .optional()
+      .describe("The scores that its cells' `metrics` ask for, by status, where there are any"),
     owner: z.string(),
     priority: z.int(),
     warnings: z.array(z.string()),
@@ -78,6 +82,13 @@ export const sweepChangesSchema = sweepLabelsSchema
   .partial()
   .meta({ id: 'SweepChanges', description: 'What is given takes the place of what was there' });
 
+export const metricsRequestSchema = specSchema
+  .pick({ bertScoreModel: true, bertScoreLayer: true })
+  .partial()
+  .extend({ metrics: specSchema.shape.metrics.min(1) })
+  .meta({ id: 'MetricsRequest' });
+
+export type MetricsRequest = z.infer<typeof metricsRequestSchema>;
 export type SweepQuery = z.output<typeof sweepQuerySchema>;
 export type SweepSummary = z.infer<typeof sweepSummarySchema>;
 export type SweepState = z.infer<typeof sweepStateSchema>;

@@ -39,6 +39,8 @@ export interface ProjectionOptions {
 export class Parameters {
   /** The first values of all variables: the model's, and those of its adapter. */
   readonly weights: Weights;
+  /** The modules that an adapter has adapted. */
+  readonly adapted = new Map<string, ProjectionOptions>();
   private readonly entries = new Map<string, Stored & { trained: boolean }>();
   private readonly adapterShapes = new Map<string, Shape>();
   private readonly tables = new Map<string, Tensor>();
@@ -76,14 +78,15 @@ export class Parameters {
     const y = bias ? addBias(product, this.get(...all('bias'))) : product;
     const { adapter } = this.model;
     if (!adapter) return y;
+    for (const module of modules) this.adapted.set(module, { bias, transposed });
     const { rank, scale } = adapter;
     const shapes = all('weight').map((name) => this.model.shape(name)!);
     const [inputs, outputs] = [
       shapes[0]![transposed ? 0 : 1]!,
       shapes.map((shape) => shape[transposed ? 1 : 0]!),
     ];
-    const downs = this.adapted(modules, 'down', () => [rank, inputs]);
-    const ups = this.adapted(modules, 'up', (index) => [outputs[index]!, rank]);
+    const downs = this.ofAdapter(modules, 'down', () => [rank, inputs]);
+    const ups = this.ofAdapter(modules, 'up', (index) => [outputs[index]!, rank]);
     return add(y, linear(linear(x, downs), alongDiagonal(ups, outputs, scale)));
   }
 
@@ -99,6 +102,13 @@ export class Parameters {
     return [...this.entries.values()].filter(({ trained }) => trained);
   }
 
+  /** The names of the model's own tensors that are in use. */
+  get ownNames(): string[] {
+    return this.all
+      .flatMap(({ parts }) => parts.map(({ name }) => name))
+      .filter((name) => !this.adapterShapes.has(name));
+  }
+
   /** What a trained model is stored as: all of it, or its adapter alone. */
   get saved(): Stored[] {
     return this.model.adapter ? this.trained : this.all;
@@ -107,7 +117,7 @@ export class Parameters {
   private table(name: string, table: Variable, rows: readonly number[]): Tensor {
     let tensor = this.tables.get(name);
     if (!tensor) {
-      const values = this.adapted([name.replace(/\.weight$/, '')], 'rows', () => [
+      const values = this.ofAdapter([name.replace(/\.weight$/, '')], 'rows', () => [
         rows.length,
         table.shape[1]!,
       ]);
@@ -116,7 +126,7 @@ export class Parameters {
     return tensor;
   }
 
-  private adapted(
+  private ofAdapter(
     modules: readonly string[],
     part: keyof typeof ADAPTER_SUFFIXES,
     shapeOf: (index: number) => Shape,

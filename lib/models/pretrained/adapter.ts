@@ -1,7 +1,5 @@
 // `adapter: lora` on a checkpoint: every linear layer but the output layer is adapted, as by peft's "all-linear".
-import type { Recipe } from '../../domain/spec.ts';
 import { type Adapter, ADAPTER_SUFFIXES, adapterName } from '../../engine/adapter.ts';
-import type { Shape } from '../../engine/graph.ts';
 import type { Weights } from '../../engine/parameters.ts';
 import { sizeOf } from '../../engine/shape.ts';
 import { InvalidInputError } from '../../platform/errors.ts';
@@ -50,21 +48,23 @@ function firstValues(weights: Weights, rows: Adapter['rows'], seed: number): Ada
 }
 
 function storedValues(stored: Weights): Adapter['read'] {
-  return (name, shape: Shape) => {
+  return (name, shape) => {
     if (stored.shape(name)?.join() === shape.join()) return stored.read(name);
-    throw new InvalidInputError(`the adapter is not of this model: it holds no ${name} of ${shape.join(' × ')}`);
+    throw new InvalidInputError(
+      `the adapter is not of this model: it holds no ${name} of ${shape.join(' × ')}`,
+    );
   };
 }
 
 /** Frozen, with a new adapter or the one that was `stored`. */
 export function withAdapter(
   checkpoint: Checkpoint,
-  { loraRank: rank, seed }: Pick<Recipe, 'loraRank' | 'seed'>,
-  stored?: Weights,
+  rank: number,
+  start: { seed: number } | { stored: Weights },
 ): Checkpoint {
   const { weights, blueprint } = checkpoint;
   const rows = newRows(checkpoint);
-  const read = stored ? storedValues(stored) : firstValues(weights, rows, seed);
+  const read = 'stored' in start ? storedValues(start.stored) : firstValues(weights, rows, start.seed);
   return {
     ...checkpoint,
     weights: {

@@ -5,6 +5,7 @@ import { type ModelFiles, requiredFile, tokenizerFile, weightFiles } from '../ch
 import { parseJsonObject, readJson, readJsonText } from '../checkpoints/json-file.ts';
 import { readSafetensors } from '../checkpoints/safetensors.ts';
 import { readSentencePiece } from '../checkpoints/sentencepiece.ts';
+import type { Base } from './base.ts';
 import type { Blueprint } from './blueprint.ts';
 import { readConfig } from './config.ts';
 import { MarkedTokenizer } from './tokenizer.ts';
@@ -12,6 +13,9 @@ import { preparedWeights } from './weights.ts';
 
 /** A pretrained model, ready to take the markers. */
 export interface Checkpoint {
+  files: ModelFiles;
+  /** Where its own weights stay as they are: what it is stored as resting on, in place of them. */
+  base?: Base;
   blueprint: Blueprint;
   /** All of config.json, to be written out again. */
   configText: string;
@@ -42,17 +46,19 @@ export function withDropout(checkpoint: Checkpoint, rate: number | null = null):
   return { ...checkpoint, configText, blueprint };
 }
 
-export async function readCheckpoint(files: ModelFiles): Promise<Checkpoint> {
+/** A decoder alone is always `prompted`, which is to say that its placeholders are plain text. */
+export async function readCheckpoint(files: ModelFiles, { prompted = false } = {}): Promise<Checkpoint> {
   const configPath = await requiredFile(files, 'config.json');
   const configText = await readJsonText(configPath);
   const { blueprint } = readConfig(parseJsonObject(configText, configPath), files.name);
   const tokenizerPath = await tokenizerFile(files);
   const readTokenizer = tokenizerPath.endsWith('.json') ? readJson : readSentencePiece;
-  const tokenizer = new MarkedTokenizer(await readTokenizer(tokenizerPath), files.name);
+  const addsMarkers = !prompted && !blueprint.decoderOnly;
+  const tokenizer = new MarkedTokenizer(await readTokenizer(tokenizerPath), files.name, { addsMarkers });
   const stored = await readSafetensors(await weightFiles(files));
   const added = tokenizer.newMarkers.map((marker) => ({
     id: tokenizer.markerIds[marker],
     from: tokenizer.encode([` ${MARKER_WORDS[marker]}`]),
   }));
-  return { blueprint, configText, tokenizer, ...preparedWeights(stored, blueprint, tokenizer, added) };
+  return { files, blueprint, configText, tokenizer, ...preparedWeights(stored, blueprint, tokenizer, added) };
 }

@@ -1,30 +1,32 @@
-import { isAbsolute } from 'node:path';
-import { InvalidInputError, UnavailableError } from '../../platform/errors.ts';
-import { folderFiles, hubFiles, type ModelFiles } from '../checkpoints/files.ts';
-import { allowedFolder, folderRevision } from '../checkpoints/folders.ts';
+import { asksForPrompt, type PromptSettings } from '../../domain/prompt.ts';
+import type { ModelFiles } from '../checkpoints/files.ts';
 import { readManifest } from '../checkpoints/manifest.ts';
 import type { OpenOptions } from '../family.ts';
-import { readCheckpoint, withDropout } from './checkpoint.ts';
-import { hubName } from './names.ts';
+import { withAdapter } from './adapter.ts';
+import { baseFiles, baseOf } from './base.ts';
+import { type Checkpoint, readCheckpoint, withDropout } from './checkpoint.ts';
+import { readFolder } from './saved-folder.ts';
 import { PretrainedVerbalizer } from './verbalizer.ts';
 
-async function locate({ model, revision, weightsFolder, report }: OpenOptions): Promise<ModelFiles> {
-  if (weightsFolder) return folderFiles(weightsFolder);
-  if (!isAbsolute(model)) return hubFiles(hubName(model).id, revision, report);
-  const folder = await allowedFolder(model);
-  if (!folder) throw new UnavailableError(`this machine has no model folder ${model}`);
-  const files = folderFiles(folder);
-  if ((await folderRevision(files)) !== revision) {
-    throw new InvalidInputError(
-      `the files in ${model} have changed since the sweep was submitted; submit it again`,
-    );
-  }
-  return files;
+async function checkpointFor({
+  model,
+  revision,
+  recipe,
+  weightsFolder,
+  report,
+}: OpenOptions): Promise<Checkpoint> {
+  const findBase = (): Promise<ModelFiles> => baseFiles(baseOf(model, revision), report);
+  if (weightsFolder) return (await readFolder(weightsFolder, findBase)).checkpoint;
+  const prompted = asksForPrompt(recipe as Partial<PromptSettings>);
+  const checkpoint = await readCheckpoint(await findBase(), { prompted });
+  const resting = { ...checkpoint, base: baseOf(model, revision) };
+  if (recipe.adapter === 'lora') return withAdapter(resting, recipe.loraRank, recipe);
+  return recipe.epochs === 0 && (prompted || checkpoint.blueprint.decoderOnly) ? resting : checkpoint;
 }
 
 export async function open(options: OpenOptions): Promise<PretrainedVerbalizer> {
   // The model first: a wrong name should fail before an engine is downloaded.
-  const checkpoint = withDropout(await readCheckpoint(await locate(options)), options.recipe.dropout);
+  const checkpoint = withDropout(await checkpointFor(options), options.recipe.dropout);
   const { outputIds } = options.weightsFolder ? await readManifest(options.weightsFolder) : {};
   const verbalizer = new PretrainedVerbalizer(
     await options.backend(),

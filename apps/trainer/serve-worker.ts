@@ -52,7 +52,7 @@ export function serveWorker({ familyFor, checkGpu }: TrainerParts): void {
     },
     async verbalize({ inputs, ...decoding }) {
       const prepared = inputs.map((input) => inputFor(input, loaded.settings.masking, loaded.settings.case));
-      const outputs = loaded.verbalizer.decode(prepared, settingsOf(decoding, ['decoding']));
+      const outputs = await loaded.verbalizer.decode(prepared, settingsOf(decoding, ['decoding']));
       return outputs.map((output, place) => ({
         ...sentenceOf(prepared[place]!, output),
         stopReason: output.stopReason,

@@ -14,6 +14,8 @@ export function masksAnswer({ answerSlot }: ModelInput): boolean {
   return answerSlot.some((piece) => typeof piece !== 'string');
 }
 
+export const showsAnswerUnder = (masking: Masking): boolean => masking === 'none' || masking === 'target';
+
 export function showsAnswer({ source }: ModelInput): boolean {
   return source.some((piece) => typeof piece !== 'string' && piece.marker === 'separator');
 }
@@ -48,11 +50,10 @@ export function inputFor(row: Asked, masking: Masking, letterCase: Spec['case'] 
     ...(letterCase === 'keep' && { cased: fieldsOf(row, singleSpaced) }),
   };
   const { question, answer } = fields.cased ?? fields;
-  const seesAnswer = masking === 'none' || masking === 'target';
   const asked = masking === 'answer+entity' ? maskSubject(question, fields.subject ?? '') : [question];
   return {
     // The answer comes last, so that a source which is too long loses the end of its answer.
-    source: seesAnswer ? [`${question} `, { marker: 'separator' }, ` ${answer}`] : asked,
+    source: showsAnswerUnder(masking) ? [`${question} `, { marker: 'separator' }, ` ${answer}`] : asked,
     answerSlot: [
       masking === 'none'
         ? writtenAnswer(answer, row.bracketed)

@@ -1,5 +1,6 @@
 import type { MainSplit, OptionalField } from '../domain/dataset.ts';
 import type { ModelInput, ModelOutput, TrainingExample } from '../domain/example.ts';
+import type { Prompt, PromptSettings } from '../domain/prompt.ts';
 import type { DecodingSettings, Recipe, Spec, ModelDefaults, Objection } from '../domain/spec.ts';
 import type { Backend, MemoryNeed, Pending } from '../engine/backend.ts';
 
@@ -49,6 +50,10 @@ export interface Verbalizer {
    * as the target, for a model whose vocabulary relies on placeholders.
    */
   canWrite(reference: string, example: TrainingExample): boolean;
+  /** All that the model is given for an input. Null for one that takes no prompt. */
+  promptFor?(input: ModelInput): Prompt | null;
+  /** Why an input's prompt, or an example's with its sentence, is too long for the model. Null where it fits. */
+  excessOf?(input: ModelInput | TrainingExample): string | null;
   /** Writes all that `weightsFolder` needs into an existing, empty folder. */
   save(folder: string): Promise<void>;
 }
@@ -56,7 +61,9 @@ export interface Verbalizer {
 export interface OpenOptions {
   model: string;
   revision: string;
-  recipe: Recipe & { wordVectors?: string | null; measuresLoss?: boolean };
+  recipe: Recipe & Partial<PromptSettings> & { wordVectors?: string | null; measuresLoss?: boolean };
+  /** Those that shots are drawn from. Stored weights bring their own shots. */
+  examples?: readonly TrainingExample[];
   /** Opens what `save` wrote, in place of the pretrained model. */
   weightsFolder?: string;
   /** Sets the engine up and loads it, which may take long. */

@@ -1,4 +1,4 @@
-import type { Objection, Spec } from '../domain/spec.ts';
+import { type Objection, type Spec, withMetrics } from '../domain/spec.ts';
 import { SWEEP_LIMITS } from '../domain/sweep.ts';
 import { isUploaded } from '../domain/upload.ts';
 import type { ModelIdentity } from '../models/family.ts';
@@ -6,6 +6,8 @@ import { familyFor } from '../models/lookup.ts';
 import { InvalidInputError } from '../platform/errors.ts';
 import { paced } from '../platform/paced.ts';
 import type { Catalog } from './catalog.ts';
+import { objectionToPrompt, promptWarning } from './prompt-checks.ts';
+import { UnusedSettings } from './unused-settings.ts';
 import { asUploaded, uploadFor } from './uploaded.ts';
 import { withoutHoldOut } from './validation-split.ts';
 
@@ -26,17 +28,20 @@ export interface FittedCell {
 
 /**
  * Takes from each cell the settings that its model or its data cannot have, after which some cells are equal and
- * count once. A cell that cannot be made to fit goes to `refuse`.
+ * count once. A cell that cannot be made to fit goes to `refuse`, and what its author should know to `warnings`.
  */
 export async function fitToModels(
   cells: readonly Spec[],
   identities: ReadonlyMap<string, ModelIdentity>,
   catalog: Catalog,
   refuse: (cell: Spec, objection: Objection) => void,
+  warnings: string[] = [],
 ): Promise<FittedCell[]> {
   const { versions, uploads } = catalog;
   const fitted: FittedCell[] = [];
-  const seen = new Set<string>();
+  const seen = new Map<string, Spec>();
+  const unused = new UnusedSettings();
+  const ofPrompts = new Set<string | undefined>();
   const withVectors = new Map<string, Promise<string>>();
   let uploaded = 0;
 
@@ -56,18 +61,31 @@ export async function fitToModels(
   }
 
   for await (const cell of paced(cells)) {
-    const outcome = await fit(withoutHoldOut(cell, catalog)).catch((error: unknown) => {
+    const usable = unused.takeFrom(withoutHoldOut(cell, catalog), identities.get(cell.model)!);
+    const objection = objectionToPrompt(usable);
+    if (objection) {
+      refuse(cell, objection);
+      continue;
+    }
+    ofPrompts.add(promptWarning(usable));
+    const outcome = await fit(usable).catch((error: unknown) => {
       if (!(error instanceof InvalidInputError)) throw error;
       refuse(cell, { setting: isUploaded(cell.model) ? 'model' : 'wordVectors', message: error.message });
     });
     if (!outcome) continue;
     const [spec, revision] = outcome;
-    const identity = JSON.stringify(Object.values(spec));
-    if (seen.has(identity)) continue;
-    seen.add(identity);
+    const identity = JSON.stringify(Object.values({ ...spec, metrics: null }));
+    const first = seen.get(identity);
+    if (first) {
+      first.metrics = withMetrics(first, spec.metrics).metrics;
+      continue;
+    }
+    seen.set(identity, spec);
     if (!isUploaded(spec.model) || ++uploaded <= SWEEP_LIMITS.uploadedCells)
       fitted.push({ cell, spec, revision });
     else if (uploaded === SWEEP_LIMITS.uploadedCells + 1) refuse(cell, TOO_MANY_UPLOADS);
   }
+  for (const objection of unused.objections()) refuse(...objection);
+  warnings.push(...unused.warnings(), ...[...ofPrompts].filter((warning) => warning !== undefined));
   return fitted;
 }

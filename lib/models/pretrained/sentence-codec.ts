@@ -2,7 +2,9 @@
 import { sentenceOf, type Sentence } from '../../datasets/filling.ts';
 import { inputFor } from '../../datasets/masking.ts';
 import type { Row } from '../../domain/dataset.ts';
+import type { LaidOutPrompting } from '../../domain/prompt.ts';
 import type { TextSettings } from '../../domain/spec.ts';
+import { PromptEncoder } from '../prompts/encoder.ts';
 import { TextEncoder } from './text-encoder.ts';
 import { MarkedTokenizer } from './tokenizer.ts';
 
@@ -13,6 +15,8 @@ export interface CodecSettings extends TextSettings {
   end: number;
   /** The positions that the model has, where they are limited. */
   maxLength?: number | null;
+  /** Of an encoder-decoder that takes a prompt. */
+  prompting?: LaidOutPrompting | null;
 }
 
 export type Asked = Pick<Row, 'question' | 'answer' | 'subject'>;
@@ -25,15 +29,16 @@ export interface SentenceCodec {
 }
 
 export function sentenceCodec(tokenizerJson: object, settings: CodecSettings): SentenceCodec {
-  const { sourcePrefix, opening, end, maxLength } = settings;
-  const encoder = new TextEncoder({
+  const { sourcePrefix, opening, end, maxLength, prompting } = settings;
+  const format = {
     tokenizer: new MarkedTokenizer(tokenizerJson, 'the model'),
     blueprint: {
       sourcePrefix,
       tokens: { opening: opening ?? undefined, end },
       maxLength: maxLength ?? Infinity,
     },
-  });
+  };
+  const encoder = prompting ? new PromptEncoder(format, prompting) : new TextEncoder(format);
   return {
     encode: (asked) => encoder.sources([inputFor(asked, settings.masking, settings.case)])[0]!,
     decode(asked, ids) {

@@ -134,7 +134,9 @@ export class MarkedTokenizer {
   /** The tokens that end a turn or a line. */
   stopIds(): number[] {
     const { model, decoder } = this.stages;
-    const special = [...this.added.values()].filter((token) => token.special && token.id !== model.unk_token_id);
+    const special = [...this.added.values()].filter(
+      (token) => token.special && token.id !== model.unk_token_id,
+    );
     const breaks = model.vocab.flatMap((token, id) => (/[\n\r]/.test(decoder([token])) ? id : []));
     return [...special.map(({ id }) => id), ...breaks];
   }

@@ -1,7 +1,10 @@
 import type { ModelInput, ModelOutput, TrainingExample } from '../../domain/example.ts';
+import type { LaidOutPrompting, Prompt } from '../../domain/prompt.ts';
 import type { DecodingSettings, Recipe } from '../../domain/spec.ts';
 import type { Backend } from '../../engine/backend.ts';
 import type { Training, Verbalizer } from '../family.ts';
+import { PromptEncoder } from '../prompts/encoder.ts';
+import { savePrompting } from '../prompts/stored.ts';
 import { Network } from '../seq2seq/network.ts';
 import type { Checkpoint } from './checkpoint.ts';
 import { saveFolder } from './saved-folder.ts';
@@ -10,16 +13,21 @@ import { TextEncoder } from './text-encoder.ts';
 export class PretrainedVerbalizer implements Verbalizer {
   readonly network: Network;
   readonly encoder: TextEncoder;
+  private readonly prompted: PromptEncoder | null;
+  /** The ids that end an output, beyond the model's own end token. */
+  private stops: number[] | undefined;
 
   constructor(
     readonly backend: Backend,
     readonly checkpoint: Checkpoint,
     recipe: Recipe,
     report?: (message: string) => void,
+    prompting: LaidOutPrompting | null = null,
   ) {
     const { blueprint, weights, rows, tokenizer } = checkpoint;
     const { tokens, maxLength } = blueprint;
-    this.encoder = new TextEncoder(checkpoint, report);
+    this.prompted = prompting && new PromptEncoder(checkpoint, prompting);
+    this.encoder = this.prompted ?? new TextEncoder(checkpoint, report);
     this.network = new Network(backend, {
       weights,
       define: (parameters) => ({ tokens, maxLength, ...blueprint.define(parameters) }),
@@ -41,8 +49,10 @@ export class PretrainedVerbalizer implements Verbalizer {
     settings: DecodingSettings,
     onProgress?: (done: number) => void,
   ): ModelOutput[] {
+    const { blueprint, tokenizer } = this.checkpoint;
+    if (blueprint.decoderOnly) this.stops ??= tokenizer.stopIds();
     return this.network
-      .generate(this.encoder.sources(inputs), settings, onProgress)
+      .generate(this.encoder.sources(inputs), { ...settings, stops: this.stops }, onProgress)
       .map(({ ids, stopReason }, at) => ({ ...this.encoder.read(inputs[at]!, ids), stopReason }));
   }
 
@@ -50,7 +60,16 @@ export class PretrainedVerbalizer implements Verbalizer {
     return this.encoder.canWrite(reference, example);
   }
 
-  save(folder: string): Promise<void> {
-    return saveFolder(folder, this.checkpoint, this.network);
+  promptFor(input: ModelInput): Prompt | null {
+    return this.prompted && { text: this.prompted.textFor(input) };
+  }
+
+  excessOf(input: ModelInput | TrainingExample): string | null {
+    return this.prompted?.excessOf(input) ?? null;
+  }
+
+  async save(folder: string): Promise<void> {
+    await saveFolder(folder, this.checkpoint, this.network);
+    if (this.prompted) await savePrompting(folder, this.prompted.prompting);
   }
 }

@@ -52,7 +52,8 @@ export async function readChatTemplate(files: ModelFiles): Promise<ChatTemplate 
   const given = ownFile ? (await readFile(ownFile, 'utf8')).replace(/\r\n?/g, '\n') : config.chat_template;
   if (given === undefined || given === null) return null;
   const source = Array.isArray(given)
-    ? (given as ({ name?: unknown; template?: unknown } | null)[]).find((one) => one?.name === 'default')?.template
+    ? (given as ({ name?: unknown; template?: unknown } | null)[]).find((one) => one?.name === 'default')
+        ?.template
     : given;
   if (typeof source !== 'string')
     throw new InvalidInputError(`the tokenizer_config.json of ${files.name} has no default chat template`);

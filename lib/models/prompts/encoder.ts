@@ -70,7 +70,10 @@ export class PromptEncoder extends TextEncoder {
     const said = reply.lead + sentence;
     const both = tokenizer.encodeFramed(frame, [...this.contentsFor(example), said]);
     const goesOn = source.every((id, at) => both[at] === id);
-    return { source, target: [...(goesOn ? both.slice(source.length) : tokenizer.encode([said])), reply.end] };
+    return {
+      source,
+      target: [...(goesOn ? both.slice(source.length) : tokenizer.encode([said])), reply.end],
+    };
   }
 
   /** As an encoder-decoder takes a text. */
@@ -85,7 +88,9 @@ export class PromptEncoder extends TextEncoder {
     const both = target ? `${has} and its sentence ${whole(target.length)}` : has;
     if (this.prompting.layout.reply) {
       const fits = source.length + (target?.length ?? 1) <= maxLength;
-      return fits ? null : `${both}, and the model takes ${whole(maxLength)} for a prompt and its output together`;
+      return fits
+        ? null
+        : `${both}, and the model takes ${whole(maxLength)} for a prompt and its output together`;
     }
     const limit = Math.min(MAX_TOKENS, maxLength);
     const fits = Math.max(source.length, target?.length ?? 0) <= limit;

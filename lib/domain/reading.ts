@@ -8,7 +8,7 @@ export const FIELDS = {
 } as const;
 
 export type FileKind = keyof typeof FIELDS;
-export type Field = (typeof FIELDS)[FileKind][number] | 'reference';
+export type Field = (typeof FIELDS)[FileKind][number] | 'reference' | 'item' | 'rater';
 
 /** What a user can say about a file. */
 export const readOptionsSchema = z.strictObject({

@@ -7,7 +7,10 @@ const better = z.enum(['higher', 'lower']);
 export const ratingOptionsSchema = z.strictObject({
   rater: raterSchema.optional().describe(`Who or what gave these numbers. The default is ${UNNAMED_RATER}`),
   better: better.optional().describe('Left out, it stays as it is; at first, higher'),
-  modelLabelled: z.boolean().optional().describe('A model gave them, not people. Left out, it stays as it is'),
+  modelLabelled: z
+    .boolean()
+    .optional()
+    .describe('A model gave them, not people. Left out, it stays as it is'),
 });
 
 export const ratingBodySchema = ratingOptionsSchema.extend({ values: ratingValuesSchema });

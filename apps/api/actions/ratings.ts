@@ -60,7 +60,8 @@ function joined(query: RatingOptions, body: RatingBody): RatingBody {
 function warningsFor({ name, owner, raters }: Rating, rater: string, caller: Caller): string[] {
   const own = raters.find((one) => one.rater === rater)!;
   const others = raters.filter((one) => one !== own);
-  const apart = others.length > 0 && others.every((one) => one.lowest > own.highest || one.highest < own.lowest);
+  const apart =
+    others.length > 0 && others.every((one) => one.lowest > own.highest || one.highest < own.lowest);
   return [
     owner !== caller.name && `${name} belongs to ${owner}, and these numbers are now part of it.`,
     apart &&
@@ -111,7 +112,12 @@ export async function putRating(
 }
 
 /** Of one rater, or of all. */
-export async function deleteRating(store: Store, caller: Caller, target: Target, rater?: string): Promise<void> {
+export async function deleteRating(
+  store: Store,
+  caller: Caller,
+  target: Target,
+  rater?: string,
+): Promise<void> {
   const { id: evaluationId } = await evaluationOf(store, target.id);
   await changeState(store, async (tx) => {
     const held = await findRating(tx, evaluationId, target);

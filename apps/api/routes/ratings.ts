@@ -1,5 +1,10 @@
 import { z } from 'zod';
-import { RATING_LIMITS, raterSchema, ratingNameSchema, ratingValuesSchema } from '../../../lib/domain/ratings.ts';
+import {
+  RATING_LIMITS,
+  raterSchema,
+  ratingNameSchema,
+  ratingValuesSchema,
+} from '../../../lib/domain/ratings.ts';
 import { label } from '../../../lib/platform/validation.ts';
 import { pageQuerySchema, pageSchema } from '../../../lib/protocol/common.ts';
 import {

@@ -18,7 +18,9 @@ const readJson = (...body: Body): unknown => parseJsonText(decodeText(...body));
 function readRating(...body: Body): RatingBody {
   const text = decodeText(...body);
   const given = /^\s*[[{]/.test(text) ? parseJsonText(text) : readNumberLines(text);
-  return Array.isArray(given) ? { values: validate(ratingValuesSchema, given) } : validate(ratingBodySchema, given);
+  return Array.isArray(given)
+    ? { values: validate(ratingValuesSchema, given) }
+    : validate(ratingBodySchema, given);
 }
 
 export const parsers = {

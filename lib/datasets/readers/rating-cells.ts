@@ -15,7 +15,10 @@ export function textOfCell(cell: string): string {
 }
 
 /** A number with a decimal point or comma, null for an empty cell, or else what is wrong with it. */
-export function ratingIn(cell: string, [lowest, highest]: Scale = ANY_SCALE): number | null | { fault: string } {
+export function ratingIn(
+  cell: string,
+  [lowest, highest]: Scale = ANY_SCALE,
+): number | null | { fault: string } {
   const text = textOfCell(cell).normalize('NFKC').replace(/^−/, '-');
   if (text === '' || MISSING_VALUE.test(text)) return null;
   const value = numberIn(text.replace(',', '.'));

@@ -62,8 +62,8 @@ function escape(value: Value): string {
   return /[",;\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
-export function csvLine(values: readonly Value[]): string {
-  return `${values.map(escape).join()}\r\n`;
+export function csvLine(values: readonly Value[], separator = ','): string {
+  return `${values.map(escape).join(separator)}\r\n`;
 }
 
 /** One record for each cell, at full precision, so that all parts share one header. */

@@ -68,6 +68,8 @@ export const resultSchema = z.object({
     keepsSubject: share.nullable(),
     unwritableReference: share,
     damaged: share.optional(),
+    empty: share.optional(),
+    refused: share.optional(),
   }),
   subsets: z.record(z.enum(SUBSET_NAMES), z.object({ rows: countSchema, scores: scoresSchema.nullable() })),
   validation: scoresSchema

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { curveBasisSchema } from '../domain/curves.ts';
 import { timeSchema } from '../domain/fields.ts';
 import { curvePointSchema } from '../domain/results.ts';
+import { MODEL_METRIC_NAMES } from '../metrics/model-metrics.ts';
 import { pageQuerySchema } from './common.ts';
 
 export const curvesSchema = z
@@ -21,6 +22,10 @@ const rowNumber = z.int().min(0).max(2_147_483_647);
 
 export const logQuerySchema = pageQuerySchema.extend({
   attempt: rowNumber.optional().describe('The number of one attempt'),
+  metric: z
+    .enum(MODEL_METRIC_NAMES)
+    .optional()
+    .describe("The log of this metric's scoring, in place of the training's"),
   after: rowNumber.optional().describe('Only lines with a greater id, to follow a growing log'),
 });
 

@@ -97,6 +97,8 @@ const DIAGNOSTIC_LABELS: Record<keyof Diagnostics, string> = {
   keepsSubject: 'keeps subject',
   unwritableReference: 'unwritable reference',
   damaged: 'damaged',
+  empty: 'empty',
+  refused: 'refused',
 };
 
 export const DIAGNOSTIC_NAMES = Object.keys(DIAGNOSTIC_LABELS) as (keyof Diagnostics)[];

@@ -111,6 +111,10 @@ export const gainSchema = z.object({
     })
     .nullable()
     .describe('Null while the test is pending, and where the sides cannot be paired'),
+  rows: z
+    .int()
+    .optional()
+    .describe('Of a rating: the rows rated on both sides, of which alone it is the gain'),
   ...behind,
 });
 
@@ -125,6 +129,8 @@ const cellSchema = z.discriminatedUnion('kind', [
       .describe('A share and a relative gain are in percent'),
     published: z.boolean().describe('Printed in the paper, not measured here'),
     experiments: z.array(z.string()).optional().describe('Those that it was measured on'),
+    interval: range.optional().describe('95%'),
+    metric: z.string().optional().describe('The score on whose scale it is'),
   }),
   z.object({
     kind: z.literal('score'),
@@ -133,7 +139,12 @@ const cellSchema = z.discriminatedUnion('kind', [
     n: z.int().describe('Seeds that have a score'),
     of: z.int().describe('Seeds asked for'),
     missing: z.record(z.string(), z.int()).describe('The other seeds, counted by the reason'),
-    interval: range.optional().describe('95%, over sentences and seeds. Only a leaderboard has it'),
+    interval: range
+      .optional()
+      .describe(
+        '95%, over sentences and seeds. Of a score beyond the five, and of the one that ranks a leaderboard',
+      ),
+    rows: z.int().optional().describe('Of a rating: the rows rated, added up over the seeds'),
     ...behind,
   }),
   gainSchema,

@@ -1,5 +1,6 @@
 import { Option, type Command } from 'commander';
 import type { Prediction, PredictionFilter, PredictionQuery } from '../../../lib/client/index.ts';
+import { OUTPUT_FLAGS, type OutputFlags } from '../../../lib/domain/results.ts';
 import { InvalidInputError } from '../../../lib/platform/errors.ts';
 import { whole } from '../../../lib/platform/numbers.ts';
 import { describePortion, type Downloads, savedName } from '../../../lib/reports/downloads.ts';
@@ -8,7 +9,7 @@ import { wholeNumber } from '../input.ts';
 import { columns, note, printEither } from '../output.ts';
 import { fileIn, requireEmpty, saveResponse } from '../save.ts';
 
-interface FilterFlags extends ServerOptions, Pick<PredictionFilter, 'row' | 'search' | 'damaged'> {
+interface FilterFlags extends ServerOptions, Pick<PredictionFilter, 'row' | 'search' | keyof OutputFlags> {
   cutShort?: boolean;
   answerMissing?: boolean;
 }
@@ -22,14 +23,17 @@ function withFilterFlags(command: Command): Command {
     )
     .option('--cut-short', 'only those that reached maxNewTokens')
     .option('--answer-missing', 'only those that do not state the answer')
-    .option('--damaged', 'only those that lack characters which the vocabulary cannot write');
+    .option('--damaged', 'only those that lack characters which the vocabulary cannot write')
+    .option('--empty', 'only those for which an endpoint wrote no sentence')
+    .option('--refused', 'only those that an endpoint refused');
 }
 
-function filterOf({ row, search, damaged, cutShort, answerMissing }: FilterFlags): PredictionFilter {
+function filterOf(flags: FilterFlags): PredictionFilter {
+  const { row, search, cutShort, answerMissing } = flags;
   return {
     row,
     search,
-    damaged,
+    ...Object.fromEntries(OUTPUT_FLAGS.map((name) => [name, flags[name]])),
     stopReason: cutShort ? 'length' : undefined,
     statesAnswer: answerMissing ? false : undefined,
   };
@@ -43,8 +47,11 @@ function describePrediction(prediction: Prediction): string {
     ['output', hypothesis],
     ...references.map((text) => ['reference', text]),
   ];
-  const marks = `${stopReason === 'length' ? ', cut short' : ''}${flags.damaged ? ', damaged' : ''}`;
-  return `row ${row}  sentence BLEU ${sentenceBleu.toFixed(1)}${marks}\n${columns(fields)}`;
+  const marks = [
+    ...(stopReason === 'length' ? ['cut short'] : []),
+    ...OUTPUT_FLAGS.filter((name) => flags[name]),
+  ];
+  return `row ${row}  ${[`sentence BLEU ${sentenceBleu.toFixed(1)}`, ...marks].join(', ')}\n${columns(fields)}`;
 }
 
 function describeDownloads(downloads: Downloads, folder: string): string {

@@ -13,6 +13,8 @@ export const FLAGS = {
   subjectLost: { label: 'subject lost', query: { keepsSubject: false } },
   unwritable: { label: 'unwritable reference', query: { unwritableReference: true } },
   damaged: { label: 'damaged', query: { damaged: true } },
+  empty: { label: 'empty', query: { empty: true } },
+  refused: { label: 'refused', query: { refused: true } },
   leaked: { label: 'question seen in training', query: { questionSeenInTraining: true } },
 } satisfies Record<string, Flag>;
 

@@ -26,6 +26,8 @@ function Flagged({
     subjectLost: diagnostics.keepsSubject === null ? null : 1 - diagnostics.keepsSubject,
     unwritable: diagnostics.unwritableReference,
     damaged: diagnostics.damaged ?? null,
+    empty: diagnostics.empty ?? null,
+    refused: diagnostics.refused ?? null,
     leaked: leakedQuestions === null ? null : leakedQuestions / rows,
   };
   return (

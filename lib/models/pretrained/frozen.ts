@@ -15,6 +15,13 @@ const TOKENS_A_CALL = 1024;
 
 type Sequence = readonly number[];
 
+/** What a batch feeds besides its view. Of its output, the first `realShare` is kept and the rest is padding. */
+type LayOut<Item> = (
+  batch: readonly Item[],
+  packing: Packing,
+  room: Room,
+) => { feeds: Feeds; realShare: number };
+
 export interface LanguageModelFiles {
   config: Record<string, unknown>;
   tokenizer: MarkedTokenizer;
@@ -47,13 +54,10 @@ export class Frozen {
     new Transfer(parameters.all).load(this.session, parameters.weights);
   }
 
-  /**
-   * Runs any number of items, some at a time, and joins what `output` holds for them. Of a batch's output, the first
-   * `realShare` is kept and the rest is padding.
-   */
+  /** Runs any number of items, some at a time, and joins what `output` holds for them. */
   run<Item extends { ids: Sequence }>(
     items: readonly Item[],
-    layOut: (batch: Item[], packing: Packing, room: Room) => { feeds: Feeds; realShare: number },
+    layOut: LayOut<Item>,
     output: Tensor,
   ): number[] {
     const results: Values[] = [];
@@ -61,12 +65,17 @@ export class Frozen {
       const batch: Item[] = [];
       for (let tokens = 0; next < items.length && tokens < TOKENS_A_CALL; tokens += items[next++]!.ids.length)
         batch.push(items[next]!);
-      const sequences = batch.map(({ ids }) => ids);
-      const packing = pack([sequences.map(({ length }) => length)], this.room)[0]!;
-      const { feeds, realShare } = layOut(batch, packing, this.room);
-      const [values] = this.session.run([...this.view.feeds(sequences, packing), ...feeds], [output]);
-      results.push(values!.subarray(0, Math.round(realShare * values!.length)));
+      results.push(this.call(batch, layOut, output));
     }
     return results.flatMap((values) => [...values]);
+  }
+
+  /** Runs one batch. */
+  call<Item extends { ids: Sequence }>(batch: readonly Item[], layOut: LayOut<Item>, output: Tensor): Values {
+    const sequences = batch.map(({ ids }) => ids);
+    const packing = pack([sequences.map(({ length }) => length)], this.room)[0]!;
+    const { feeds, realShare } = layOut(batch, packing, this.room);
+    const [values] = this.session.run([...this.view.feeds(sequences, packing), ...feeds], [output]);
+    return values!.subarray(0, Math.round(realShare * values!.length));
   }
 }

@@ -11,6 +11,8 @@ export interface ScorerIdentity {
   /** Null when the model cannot be reached from here. */
   revision: string | null;
   layer?: number;
+  /** That of its `Scorer`; null with the revision. Equal signatures mean equal numbers. */
+  signature: string | null;
   /** For memory estimates; null when unknown. */
   parameters: number | null;
 }

@@ -1,0 +1,66 @@
+// BART with the head that classifies a pair of sentences, as transformers' BartForSequenceClassification.
+import type { Backend } from '../../../engine/backend.ts';
+import { Dropout } from '../../../engine/dropout.ts';
+import { Graph, type Tensor } from '../../../engine/graph.ts';
+import { linear } from '../../../engine/layers.ts';
+import * as op from '../../../engine/ops.ts';
+import { PackedTargetView, PackedView } from '../../../engine/packed-view.ts';
+import { Parameters, type Weights } from '../../../engine/parameters.ts';
+import { padded, type Values } from '../../../engine/shape.ts';
+import { bart } from '../../families/bart/bart.ts';
+import type { BartConfig } from '../../families/bart/config.ts';
+import { Frozen } from '../../pretrained/frozen.ts';
+
+export class BartClassifier {
+  readonly graph = new Graph();
+  private readonly frozen: Frozen;
+  private readonly target: PackedTargetView;
+  private readonly lastTokens: Tensor;
+  private readonly output: Tensor;
+
+  constructor(
+    backend: Backend,
+    private readonly config: BartConfig,
+    weights: Weights,
+  ) {
+    const { graph } = this;
+    const parameters = new Parameters(graph, weights);
+    const layers = bart(config, parameters) as Extract<ReturnType<typeof bart>, { encode: unknown }>;
+    const source = new PackedView(graph, layers.heads, new Dropout(null));
+    this.target = new PackedTargetView(graph, source, layers.encode(source));
+    this.lastTokens = graph.input('int32', [-1]);
+    const hidden = op.gather(layers.decode(this.target), this.lastTokens);
+    const dense = (x: Tensor, name: string): Tensor =>
+      linear(
+        x,
+        parameters.get(`classification_head.${name}.weight`),
+        parameters.get(`classification_head.${name}.bias`),
+      );
+    this.output = op.softmax(dense(op.tanh(dense(hidden, 'dense')), 'out_proj'));
+    this.frozen = new Frozen(backend, parameters, source);
+  }
+
+  /** [sequences, labels]. Each sequence closes with the end token, where its class is read. */
+  probabilities(sequences: readonly { ids: readonly number[] }[]): Values {
+    const { target } = this;
+    return this.frozen.call(
+      sequences,
+      (batch, packing, room) => {
+        // The decoder reads the source again, one place later, so both have one layout.
+        const shifted = batch.map(({ ids }) => [this.config.decoder_start_token_id, ...ids.slice(0, -1)]);
+        let end = 0;
+        const lastTokens = batch.map(({ ids }) => (end += ids.length) - 1);
+        const count = room.size('sequences', batch.length);
+        return {
+          feeds: [
+            ...target.feeds(shifted, packing),
+            ...target.sourceFeeds(packing, packing),
+            [this.lastTokens, padded(lastTokens, count)],
+          ],
+          realShare: batch.length / count,
+        };
+      },
+      this.output,
+    );
+  }
+}

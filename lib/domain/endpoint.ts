@@ -23,6 +23,12 @@ export const usageSchema = z
 export type EndpointVersion = z.infer<typeof endpointSchema>;
 export type EndpointUsage = z.infer<typeof usageSchema>;
 
+/** As a worker announces it, with the number of the slot that serves it. */
+export type EndpointSlot = EndpointVersion & { slot: number };
+
+/** What a job needs of a worker. `ensureJobs` writes the same in SQL. */
+export const endpointId = ({ model, revision }: EndpointVersion): string => `${model}@${revision}`;
+
 /** What an endpoint said to one request. */
 export interface Answer {
   /** A hash of the request. */

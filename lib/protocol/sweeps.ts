@@ -55,6 +55,7 @@ export const dryRunSchema = z
     counts: sweepCountsSchema,
     warnings: z.array(z.string()),
     secondsLeft: z.number().nullable(),
+    requests: countSchema.optional().describe('The most that it would send to endpoints, retries apart'),
     unfinishedSweepId: z
       .string()
       .nullable()

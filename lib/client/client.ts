@@ -22,6 +22,7 @@ import type { Curves, LogLine, LogQuery } from '../protocol/experiments.ts';
 import type { ModelFolder, Verbalization, VerbalizeRequest } from '../protocol/models.ts';
 import type { Caller, Readiness, Worker } from '../protocol/operations.ts';
 import type { NumberedPrediction, PredictionFilter, PredictionQuery } from '../protocol/predictions.ts';
+import type { Rating, RatingOptions, RatingWithValues, StoredRating } from '../protocol/ratings.ts';
 import type {
   FoundExperiment,
   ResultChoices,
@@ -227,6 +228,29 @@ export class Client {
 
   download(id: string, file: DownloadName, query?: PredictionFilter): Promise<Response> {
     return this.#transport.send('GET', path`/v1/experiments/${id}/downloads/${file}`, { query });
+  }
+
+  listRatings(id: string, query?: Partial<PageQuery>): Promise<Page<Rating>> {
+    return this.#get(path`/v1/experiments/${id}/ratings`, query);
+  }
+
+  getRating(id: string, name: string): Promise<RatingWithValues> {
+    return this.#get(path`/v1/experiments/${id}/ratings/${name}`);
+  }
+
+  /** One number for each prediction, with null for one that is not rated; or a file of them. */
+  putRating(
+    id: string,
+    name: string,
+    values: (number | null)[] | Upload,
+    query?: RatingOptions,
+  ): Promise<StoredRating> {
+    const body = Array.isArray(values) ? asJson(values) : asFile(values);
+    return this.#transport.json('PUT', path`/v1/experiments/${id}/ratings/${name}`, { ...body, query });
+  }
+
+  async deleteRating(id: string, name: string, query?: Pick<RatingOptions, 'rater'>): Promise<void> {
+    await this.#transport.send('DELETE', path`/v1/experiments/${id}/ratings/${name}`, { query });
   }
 
   listStatistics(id: string, query?: Partial<PageQuery>): Promise<Page<RowStatistics>> {

@@ -27,6 +27,7 @@ export type {
   PredictionFilter,
   PredictionQuery,
 } from '../protocol/predictions.ts';
+export type { Rating, RatingOptions, RatingWithValues, StoredRating } from '../protocol/ratings.ts';
 export type {
   FoundExperiment,
   ResultChoices,

@@ -1,6 +1,7 @@
 // All that follows from the table of settings.
 import { z } from 'zod';
 import { unknownKey, unknownKeys } from '../platform/validation.ts';
+import { isEndpoint } from './endpoint.ts';
 import { hintForSetting } from './setting-names.ts';
 import { GROUPS, SETTINGS, type Group, type Setting } from './settings.ts';
 import { isUploaded } from './upload.ts';
@@ -115,13 +116,15 @@ export function varyingSettings(specs: readonly Spec[]): SettingName[] {
 /** Whatever `epochs` says. */
 export const NEVER_TRAINED: readonly string[] = ['akermi', 'copy'];
 
+const isNeverTrained = (model: string): boolean => NEVER_TRAINED.includes(model) || isEndpoint(model);
+
 export function trainsNothing({ model, epochs }: Pick<Spec, 'model' | 'epochs'>): boolean {
-  return epochs === 0 || NEVER_TRAINED.includes(model);
+  return epochs === 0 || isNeverTrained(model);
 }
 
 /** Whether a setting says nothing of a cell, as a learning rate where nothing is trained. */
 export function isMoot(name: SettingName, spec: Spec): boolean {
   if (!trainsNothing(spec) || settingOf(name).defaultFrom !== 'model') return false;
   // Of a model that could be trained, it is news that it was not.
-  return name !== 'epochs' || NEVER_TRAINED.includes(spec.model) || isUploaded(spec.model);
+  return name !== 'epochs' || isNeverTrained(spec.model) || isUploaded(spec.model);
 }

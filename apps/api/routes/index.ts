@@ -11,6 +11,7 @@ import { experimentRoutes } from './experiments.ts';
 import { modelRoutes } from './models.ts';
 import { operationRoutes } from './operations.ts';
 import { predictionRoutes } from './predictions.ts';
+import { ratingRoutes } from './ratings.ts';
 import { resultRoutes } from './results.ts';
 import { scoreRoutes } from './scores.ts';
 import { sweepRoutes } from './sweeps.ts';
@@ -29,6 +30,7 @@ export const routes: Route[] = [
   ...resultRoutes,
   ...experimentRoutes,
   ...predictionRoutes,
+  ...ratingRoutes,
   ...modelRoutes,
   ...evidenceRoutes,
   ...uploadRoutes,

@@ -4,7 +4,7 @@ import { METRIC_NAMES } from '../metrics/scores.ts';
 import { MODEL_METRIC_NAMES } from '../metrics/model-metrics.ts';
 import { firstFaults, label } from '../platform/validation.ts';
 import { flagsSchema, predictionSchema, resultSchema, SUBSET_NAMES } from './results.ts';
-import { SETTING_NAMES } from './spec.ts';
+import { ALL_SETTING_NAMES } from './spec.ts';
 
 /** Squares and sums of anything within `size` are exact enough, and finite. */
 export const RATING_LIMITS = { bytes: 50_000_000, size: 1e9, raters: 100, names: 50 } as const;
@@ -17,7 +17,7 @@ const words = (text: string): string[] => text.trim().split(/\s+/);
 /** A rating's name heads a column beside these, or is given where one of them could be. */
 const TAKEN_NAMES: [meaning: string, names: string[]][] = [
   ['a metric', [...METRIC_NAMES, ...MODEL_METRIC_NAMES, 'sacreBleu', 'loss']],
-  ['a setting', [...SETTING_NAMES]],
+  ['a setting', ALL_SETTING_NAMES],
   ['a sort order', words('submitted index best worst all')],
   [
     'a column',

@@ -8,7 +8,7 @@ import { decodeText } from '../../../lib/platform/text.ts';
 import { validate } from '../../../lib/platform/validation.ts';
 import { verbalizeRequestSchema, type VerbalizeRequest } from '../../../lib/protocol/models.ts';
 import { type RatingBody, ratingBodySchema } from '../../../lib/protocol/ratings.ts';
-import { sweepChangesSchema } from '../../../lib/protocol/sweeps.ts';
+import { type MetricsRequest, metricsRequestSchema, sweepChangesSchema } from '../../../lib/protocol/sweeps.ts';
 import { outcomeOf, type Outcome } from './refusals.ts';
 
 type Body = [bytes: Uint8Array, encoding?: string];
@@ -28,6 +28,7 @@ export const parsers = {
   yamlSweep: (...body: Body): CheckedSweep => checkSweep(readSweepFile(...body)),
   jsonSweep: (...body: Body): CheckedSweep => checkSweep(readJsonSweep(...body)),
   sweepChanges: (...body: Body): Partial<SweepLabels> => validate(sweepChangesSchema, readJson(...body)),
+  metrics: (...body: Body): MetricsRequest => validate(metricsRequestSchema, readJson(...body)),
   verbalize: (...body: Body): VerbalizeRequest => validate(verbalizeRequestSchema, readJson(...body)),
 };
 

@@ -50,10 +50,10 @@ export interface Verbalizer {
    * as the target, for a model whose vocabulary relies on placeholders.
    */
   canWrite(reference: string, example: TrainingExample): boolean;
-  /** All that the model is given for an input. Null for one that takes no prompt. */
-  promptFor?(input: ModelInput): Prompt | null;
+  /** All that the model is given for an input. Only a prompted model has this. */
+  promptFor?: (input: ModelInput) => Prompt;
   /** Why an input's prompt, or an example's with its sentence, is too long for the model. Null where it fits. */
-  excessOf?(input: ModelInput | TrainingExample): string | null;
+  excessOf?: (input: ModelInput | TrainingExample) => string | null;
   /** Writes all that `weightsFolder` needs into an existing, empty folder. */
   save(folder: string): Promise<void>;
 }

@@ -46,6 +46,8 @@ const LATER_TRAINING_CHANGES = {
   labelSmoothing: 0,
   dropout: 0,
 };
+/** Of a checkpoint with an adapter. */
+const CHECKPOINT_CHANGES = { prompt: '{question}', shots: 2, adapter: 'none', loraRank: 4 };
 const VALIDATED_CHANGES = { keepBest: 'loss', patience: 2 };
 const EVALUATION_CHANGES = {
   testDataset: 'vquanda',
@@ -68,6 +70,7 @@ describe('keys', () => {
       'model',
       'correctedNames',
       'wordVectors',
+      ...Object.keys(CHECKPOINT_CHANGES),
       ...Object.keys({ ...TRAINING_CHANGES, ...EVALUATION_CHANGES }),
       ...Object.keys({ ...LATER_TRAINING_CHANGES, ...VALIDATED_CHANGES, ...LATER_EVALUATION_CHANGES }),
     ];
@@ -82,6 +85,12 @@ describe('keys', () => {
       expect(changed.evaluation.key).not.toBe(plain.evaluation.key);
     },
   );
+
+  it.each(Object.entries(CHECKPOINT_CHANGES))("%s changes a checkpoint's training", async (name, value) => {
+    const adapted = { model: 't5-small', adapter: 'lora', learningRate: 0.001 };
+    const [plain, changed] = [await cell(adapted), await cell({ ...adapted, [name]: value })];
+    expect(changed.training.key).not.toBe(plain.training.key);
+  });
 
   it.each(Object.entries(VALIDATED_CHANGES))('%s changes a validated training', async (name, value) => {
     const validated = { model: 't5-small', validationFraction: 0.1 };

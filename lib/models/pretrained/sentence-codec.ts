@@ -31,7 +31,7 @@ export interface SentenceCodec {
 export function sentenceCodec(tokenizerJson: object, settings: CodecSettings): SentenceCodec {
   const { sourcePrefix, opening, end, maxLength, prompting } = settings;
   const format = {
-    tokenizer: new MarkedTokenizer(tokenizerJson, 'the model'),
+    tokenizer: new MarkedTokenizer(tokenizerJson, 'the model', { addsMarkers: !prompting }),
     blueprint: {
       sourcePrefix,
       tokens: { opening: opening ?? undefined, end },

@@ -1,5 +1,5 @@
 import type { ModelInput, ModelOutput, TrainingExample } from '../../domain/example.ts';
-import type { LaidOutPrompting, Prompt } from '../../domain/prompt.ts';
+import type { LaidOutPrompting } from '../../domain/prompt.ts';
 import type { DecodingSettings, Recipe } from '../../domain/spec.ts';
 import type { Backend } from '../../engine/backend.ts';
 import type { Training, Verbalizer } from '../family.ts';
@@ -13,7 +13,8 @@ import { TextEncoder } from './text-encoder.ts';
 export class PretrainedVerbalizer implements Verbalizer {
   readonly network: Network;
   readonly encoder: TextEncoder;
-  private readonly prompted: PromptEncoder | null;
+  readonly promptFor: Verbalizer['promptFor'];
+  readonly excessOf: Verbalizer['excessOf'];
   /** The ids that end an output, beyond the model's own end token. */
   private stops: number[] | undefined;
 
@@ -22,12 +23,14 @@ export class PretrainedVerbalizer implements Verbalizer {
     readonly checkpoint: Checkpoint,
     recipe: Recipe,
     report?: (message: string) => void,
-    prompting: LaidOutPrompting | null = null,
+    private readonly prompting: LaidOutPrompting | null = null,
   ) {
     const { blueprint, weights, rows, tokenizer } = checkpoint;
     const { tokens, maxLength } = blueprint;
-    this.prompted = prompting && new PromptEncoder(checkpoint, prompting);
-    this.encoder = this.prompted ?? new TextEncoder(checkpoint, report);
+    const prompted = prompting ? new PromptEncoder(checkpoint, prompting) : undefined;
+    this.encoder = prompted ?? new TextEncoder(checkpoint, report);
+    this.promptFor = prompted && ((input) => ({ text: prompted.textFor(input) }));
+    this.excessOf = prompted && ((input) => prompted.excessOf(input));
     this.network = new Network(backend, {
       weights,
       define: (parameters) => ({ tokens, maxLength, ...blueprint.define(parameters) }),
@@ -60,16 +63,8 @@ export class PretrainedVerbalizer implements Verbalizer {
     return this.encoder.canWrite(reference, example);
   }
 
-  promptFor(input: ModelInput): Prompt | null {
-    return this.prompted && { text: this.prompted.textFor(input) };
-  }
-
-  excessOf(input: ModelInput | TrainingExample): string | null {
-    return this.prompted?.excessOf(input) ?? null;
-  }
-
   async save(folder: string): Promise<void> {
     await saveFolder(folder, this.checkpoint, this.network);
-    if (this.prompted) await savePrompting(folder, this.prompted.prompting);
+    if (this.prompting) await savePrompting(folder, this.prompting);
   }
 }

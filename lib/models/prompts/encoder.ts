@@ -21,7 +21,7 @@ export function tooLong(row: string, { question }: ModelInput, excess: string): 
 export class PromptEncoder extends TextEncoder {
   constructor(
     format: TextFormat,
-    readonly prompting: LaidOutPrompting,
+    private readonly prompting: LaidOutPrompting,
   ) {
     super(format);
   }

@@ -11,7 +11,7 @@ function sharedLength(text: string, other: string): number {
 /** Undefined for a model that is given no prompt. */
 export function packPrompts<Row extends { index: number }>(
   rows: readonly Row[],
-  promptOf: (row: Row) => Prompt | null | undefined,
+  promptOf: (row: Row) => Prompt | undefined,
 ): PackedPrompts | undefined {
   const first = rows[0] && promptOf(rows[0]);
   if (!first) return undefined;

@@ -1,28 +1,52 @@
 // The Python of a model card: the rules of `sentence-codec.ts`, with only the parts that one model needs.
+import { showsAnswerUnder } from '../datasets/masking.ts';
 import { MARKERS } from '../domain/marked-text.ts';
 import type { Spec } from '../domain/spec.ts';
 import { NAMES, PLAIN_LETTERS } from '../models/pretrained/stand-ins.ts';
 import { MAX_TOKENS } from '../models/pretrained/text-encoder.ts';
+import { continuePrompt, generateFromPrompt, prompting } from './card-prompt.ts';
 
 type Settings = Pick<Spec, 'masking' | 'case' | 'beams' | 'maxNewTokens'>;
 
+/** What a model's stored files say of it. */
+export interface FolderKind {
+  prompted?: boolean;
+  decoderOnly?: boolean;
+  adapter?: boolean;
+}
+
 const quoted = (texts: readonly string[]): string => texts.map((text) => JSON.stringify(text)).join(', ');
 
-const TOKENS = String.raw`import json
+function loading({ prompted, decoderOnly, adapter }: FolderKind): string {
+  const task = decoderOnly ? 'CausalLM' : 'Seq2SeqLM';
+  const whole = `model = AutoModelFor${task}.from_pretrained(folder)`;
+  const either = `if (folder / "adapter_config.json").exists():
+    from peft import AutoPeftModelFor${task}
+
+    model = AutoPeftModelFor${task}.from_pretrained(str(folder), dtype=torch.float32).merge_and_unload()
+    model.generation_config = GenerationConfig.from_pretrained(folder)
+else:
+    ${whole}`;
+  return `import json${prompted ? '\nimport string' : ''}
 import unicodedata
 from pathlib import Path
 
 import regex
 import torch
 from tokenizers import Tokenizer
-from transformers import AutoModelForSeq2SeqLM
+from transformers import AutoModelFor${task}${adapter ? ', GenerationConfig' : ''}
 
 folder = Path(".")
-model = AutoModelForSeq2SeqLM.from_pretrained(folder)
-positions = getattr(model.config, "max_position_embeddings", float("inf"))
-prefix = json.loads((folder / "verbalab.json").read_bytes())["sourcePrefix"]
+${adapter ? either : whole}
+positions = getattr(model.config, "max_position_embeddings", float("inf"))`;
+}
 
-# Without its added tokens, so that text which spells "</s>" or "${MARKERS.answer}" stays text.
+const ADDED_PLACEHOLDERS = `map(ids_of.get, [${quoted([MARKERS.answer, MARKERS.answers, MARKERS.separator, MARKERS.entity])}])`;
+const PLAIN_PLACEHOLDERS = '-1, -2, -3, -4  # the model reads and writes them as plain text';
+
+const tokens = (
+  placeholders: string,
+): string => String.raw`# Without its added tokens, so that text which spells "</s>" or "${MARKERS.answer}" stays text.
 described = json.loads((folder / "tokenizer.json").read_bytes())
 added = {token["id"]: token for token in described["added_tokens"]}
 vocabulary = described["model"]["vocab"]
@@ -31,9 +55,9 @@ if is_sentencepiece:
     described["model"]["vocab"] = [[f" {at}", 0.0] if at in added else piece for at, piece in enumerate(vocabulary)]
 tokenizer = Tokenizer.from_str(json.dumps({**described, "added_tokens": []}))
 
-# Sources and templates are lists of strings, with the id of a placeholder between each two.
 ids_of = {token["content"]: at for at, token in added.items()}
-ANSWER, ANSWERS, SEPARATOR, ENTITY = map(ids_of.get, [${quoted([MARKERS.answer, MARKERS.answers, MARKERS.separator, MARKERS.entity])}])
+# Sources and templates are lists of strings, with the id of a placeholder between each two.
+ANSWER, ANSWERS, SEPARATOR, ENTITY = ${placeholders}
 
 
 def single_spaced(text):
@@ -146,6 +170,7 @@ const fill = (lower: string): string => String.raw`def fill(template, question, 
 
 const generate = ({ beams, maxNewTokens }: Settings): string => `def generate(source):
     config = model.generation_config
+    prefix = json.loads((folder / "verbalab.json").read_bytes())["sourcePrefix"]
     opening = [] if config.forced_bos_token_id is None else [config.forced_bos_token_id]
     ids = opening + encode([prefix + source[0], *source[1:]])
     ids = torch.tensor([ids[: min(${MAX_TOKENS}, positions) - 1] + [config.eos_token_id]])
@@ -161,25 +186,40 @@ const SOURCES: Record<Spec['masking'], string> = {
   'answer+entity': 'mask_subject(question, subject)',
 };
 
-const THROUGH_STAND_INS = `pairs = stand_ins_for(source)
-    template = swap(generate(swap(source, pairs)), {stand_in: word for word, stand_in in pairs.items()})`;
+/** The lines from a source to its template. `swapped` wraps a list of pieces that the model reads. */
+function callOf({ masking }: Settings, prompted: boolean, carriesWords: boolean): string {
+  const swapped = (pieces: string): string => (carriesWords ? `swap(${pieces}, pairs)` : pieces);
+  const asked = `[ask(${showsAnswerUnder(masking) ? '[question], [answer]' : 'source, [ANSWER]'})]`;
+  const call = `generate(${prompted ? `messages_for(question, *${swapped(asked)})` : swapped('source')})`;
+  if (!carriesWords) return `template = ${call}`;
+  return `pairs = stand_ins_for(source)
+    template = swap(${call}, {stand_in: word for word, stand_in in pairs.items()})`;
+}
 
-export function cardPython(settings: Settings): string {
-  const { masking } = settings;
+export function cardPython(settings: Settings, kind: FolderKind = {}): string {
+  const { masking, beams, maxNewTokens } = settings;
+  const { prompted = false, decoderOnly = false } = kind;
   const keepsCase = settings.case === 'keep';
   const lower = keepsCase ? '' : '.lower()';
   const masksSubject = masking === 'answer+entity';
-  const carriesWords = keepsCase || masking === 'target';
+  // A language model's vocabulary writes any bytes.
+  const carriesWords = (keepsCase || masking === 'target') && !decoderOnly;
   const verbalize = `def verbalize(question, answer, subject=""):
     question, answer, subject = (single_spaced(text${lower}) for text in (question, answer, subject))
     source = ${SOURCES[masking]}
-    ${carriesWords ? THROUGH_STAND_INS : 'template = generate(source)'}
+    ${callOf(settings, prompted, carriesWords)}
     return fill(template, question, answer, subject)`;
+  const generating = prompted
+    ? [
+        prompting(masking !== 'none'),
+        (decoderOnly ? continuePrompt : generateFromPrompt)(beams, maxNewTokens),
+      ]
+    : [generate(settings)];
   return [
-    TOKENS,
+    `${loading(kind)}\n\n${tokens(prompted ? PLAIN_PLACEHOLDERS : ADDED_PLACEHOLDERS)}`,
     ...(masksSubject ? [SUBJECT] : []),
     ...(carriesWords ? [standIns(keepsCase)] : []),
-    generate(settings),
+    ...generating,
     fill(lower),
     verbalize,
     `print(verbalize("What is the capital of Ghana?", "Accra"${masksSubject ? ', "Ghana"' : ''}))`,

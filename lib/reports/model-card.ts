@@ -4,7 +4,7 @@ import type { Experiment } from '../domain/experiment.ts';
 import type { Spec } from '../domain/spec.ts';
 import { metricsIn } from '../metrics/scores.ts';
 import { parseHubName } from '../models/pretrained/names.ts';
-import { cardPython } from './card-python.ts';
+import { cardPython, type FolderKind } from './card-python.ts';
 import { share } from './formats/grid.ts';
 
 /** Indented and not fenced, so that no name in it can end the block. */
@@ -14,7 +14,7 @@ function asData(value: object): string {
 
 const fenced = (language: string, code: string): string => `\`\`\`${language}\n${code}\n\`\`\``;
 
-function usage(id: Experiment['id'], spec: Spec): string[] {
+function usage(id: Experiment['id'], spec: Spec, kind: FolderKind): string[] {
   const subject = spec.masking === 'answer+entity' ? ", subject: 'Ghana'" : '';
   const javaScript = [
     "import { loadVerbalizer } from 'verbalab/verbalizer';",
@@ -23,33 +23,42 @@ function usage(id: Experiment['id'], spec: Spec): string[] {
     `const asked = { question: 'What is the capital of Ghana?', answer: 'Accra'${subject} };`,
     'console.log((await verbalizer.verbalize(asked)).text);',
   ];
-  return [
-    '## Use',
+  const inJavaScript = [
     `\`verbalab export ${id} onnx-model --format onnx\` writes a folder for Node or a browser, with ` +
       '`@huggingface/transformers` installed:',
     fenced('js', javaScript.join('\n')),
-    'Without `--format`, the folder is for Python. The model needs its text prepared and its answer filled in as ' +
-      'in training, which this does:',
-    fenced('python', cardPython(spec)),
+  ];
+  const forPython = kind.adapter
+    ? `\`verbalab export ${id} my-model\` writes the LoRA adapter, which peft loads onto its base model. With ` +
+      '`--merge` it writes a whole model, which transformers loads alone.'
+    : `\`verbalab export ${id} my-model\` writes a folder for Python.`;
+  return [
+    '## Use',
+    ...(kind.decoderOnly ? [] : inJavaScript),
+    `${forPython} The model needs its text prepared and its answer filled in as in the experiment, which this does:`,
+    fenced('python', cardPython(spec, kind)),
   ];
 }
 
 /** The README.md of an exported model, in the hub's format. */
-export function modelCard({ id, spec, scores, rows, diagnostics, training, provenance }: Experiment): string {
+export function modelCard(
+  { id, spec, scores, rows, diagnostics, training, provenance }: Experiment,
+  kind: FolderKind = {},
+): string {
   const base = parseHubName(spec.model);
   const isTransformers = base !== null || spec.model.startsWith('/');
   const header = {
-    ...(isTransformers && { library_name: 'transformers' }),
+    ...(isTransformers && { library_name: kind.adapter ? 'peft' : 'transformers' }),
     ...(base && { base_model: base.id }),
-    tags: ['answer-verbalization', 'text2text-generation', 'verbalab'],
+    tags: ['answer-verbalization', kind.decoderOnly ? 'text-generation' : 'text2text-generation', 'verbalab'],
   };
   const credits = [...new Set([spec.dataset, spec.testDataset])].flatMap((name) => builtinCredit(name) ?? []);
   const sections = [
     `---\n${stringify(header)}---`,
     '# A model for answer verbalization',
-    `Given a question and its raw answer, it writes a full sentence${spec.case === 'keep' ? '' : ' in lower case'}. It was trained with verbalab.`,
+    `Given a question and its raw answer, it writes a full sentence${spec.case === 'keep' ? '' : ' in lower case'}. ${spec.epochs > 0 ? 'It was trained with verbalab' : 'It was run with verbalab, and not trained'}.`,
     ...(isTransformers
-      ? usage(id, spec)
+      ? usage(id, spec, kind)
       : ['This is a baseline with an architecture of its own, which transformers cannot load.']),
     '## Scores',
     `On ${rows} test rows. ${share(100 * diagnostics!.statesAnswer)} of the outputs state the answer exactly, and ` +

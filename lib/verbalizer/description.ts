@@ -1,8 +1,10 @@
+import type { LaidOutPrompting } from '../domain/prompt.ts';
 import type { DecodingSettings, TextSettings } from '../domain/spec.ts';
 import type { SpecialTokens } from '../models/seq2seq/architecture.ts';
 
 export const DESCRIPTION_FILE = 'verbalizer.json';
-export const DESCRIPTION_VERSION = 1;
+/** The second is for a model with a prompt, which a reader of the first would leave out in silence. */
+export const DESCRIPTION_VERSIONS = { plain: 1, prompted: 2 };
 
 /** What an exported folder needs beside its graphs and its tokenizer. */
 export interface Description extends TextSettings, DecodingSettings {
@@ -15,4 +17,5 @@ export interface Description extends TextSettings, DecodingSettings {
   tokenCount: number;
   /** The only tokens that it may write, under `outputVocabulary: training`. */
   outputIds: number[] | null;
+  prompting?: LaidOutPrompting;
 }

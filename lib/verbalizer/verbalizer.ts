@@ -4,7 +4,7 @@ import { beamSteps } from '../models/seq2seq/beam.ts';
 import { greedySteps } from '../models/seq2seq/greedy.ts';
 import { runAwaiting } from '../models/seq2seq/search.ts';
 import { InvalidInputError, messageOf } from '../platform/errors.ts';
-import { type Description, DESCRIPTION_FILE, DESCRIPTION_VERSION } from './description.ts';
+import { type Description, DESCRIPTION_FILE, DESCRIPTION_VERSIONS } from './description.ts';
 import { type Library, loadModel } from './library.ts';
 import { startStepper } from './stepper.ts';
 
@@ -75,7 +75,7 @@ function checkInput(input: Partial<VerbalizerInput> | undefined): void {
 export async function openVerbalizer(library: Library, folder: Folder): Promise<Verbalizer> {
   const description = (await readJson(folder, DESCRIPTION_FILE)) as Description;
   const { formatVersion, tokens, beams, maxNewTokens, maxLength } = description;
-  if (formatVersion !== DESCRIPTION_VERSION)
+  if (!Object.values(DESCRIPTION_VERSIONS).includes(formatVersion))
     throw new InvalidInputError(`${folder.path} is in format ${formatVersion}; upgrade verbalab to read it`);
   const codec = sentenceCodec(await readJson(folder, 'tokenizer.json'), { ...description, ...tokens });
   const model = await inTurn(() => loadModel(library, folder.path));

@@ -5,6 +5,8 @@ import { Readable } from 'node:stream';
 import type { ArtifactFile } from '../../../lib/domain/attempt.ts';
 import { settingsOf } from '../../../lib/domain/spec.ts';
 import { isUploaded } from '../../../lib/domain/upload.ts';
+import { MANIFEST_FILE, readManifest } from '../../../lib/models/checkpoints/manifest.ts';
+import { PROMPTING_FILE } from '../../../lib/models/prompts/stored.ts';
 import {
   MODEL_CARD,
   type ModelFolder,
@@ -37,11 +39,15 @@ export async function verbalizeInputs(
   return { outputs: await verbalize(store, trainingKey, order, signal) };
 }
 
-async function findWeights(
-  store: Store,
-  experimentId: string,
-): Promise<{ path: string; files: ArtifactFile[] }> {
+interface StoredWeights {
+  path: string;
+  files: ArtifactFile[];
+}
+
+async function findWeights(store: Store, experimentId: string): Promise<StoredWeights> {
   const { trainingKey, spec } = await findModel(store, experimentId);
+  if (spec.model.startsWith('endpoint:'))
+    throw new ConflictError(`${spec.model} is served elsewhere, and has no weights to export`);
   const [weights] = await useArtifacts(store.db, trainingKey, 'weights');
   if (!weights)
     throw new NotFoundError(
@@ -51,16 +57,40 @@ async function findWeights(
   return { path: weights.path, files: weights.files.filter(({ name }) => name !== MODEL_CARD) };
 }
 
-async function cardOf(store: Store, experimentId: string): Promise<Buffer> {
-  return Buffer.from(modelCard(await getExperiment(store, experimentId)));
+/** `use` gets the folder of a local copy, which may go once it returns. */
+async function withFile<Result>(
+  store: Store,
+  path: string,
+  file: ArtifactFile,
+  use: (folder: string) => Promise<Result>,
+): Promise<Result> {
+  try {
+    return await use(await fetchFiles(store.artifacts, path, [file]));
+  } catch (error) {
+    if (!(error instanceof DamagedArtifactError)) throw error;
+    throw new ConflictError(`the stored weights are damaged: ${error.message}`);
+  } finally {
+    await store.artifacts.release(path);
+  }
+}
+
+async function cardOf(store: Store, experimentId: string, { path, files }: StoredWeights): Promise<Buffer> {
+  const experiment = await getExperiment(store, experimentId);
+  const named = (wanted: string): ArtifactFile | undefined => files.find(({ name }) => name === wanted);
+  const prompted = named(PROMPTING_FILE) !== undefined;
+  const manifest = prompted ? named(MANIFEST_FILE) : undefined;
+  const decoderOnly = manifest && (await withFile(store, path, manifest, readManifest)).decoderOnly === true;
+  return Buffer.from(
+    modelCard(experiment, { prompted, decoderOnly, adapter: experiment.spec.adapter === 'lora' }),
+  );
 }
 
 export async function describeModelFolder(store: Store, experimentId: string): Promise<ModelFolder> {
-  const { files } = await findWeights(store, experimentId);
-  const card = await cardOf(store, experimentId);
+  const weights = await findWeights(store, experimentId);
+  const card = await cardOf(store, experimentId, weights);
   return {
     files: [
-      ...files,
+      ...weights.files,
       { name: MODEL_CARD, bytes: card.length, sha256: createHash('sha256').update(card).digest('hex') },
     ],
   };
@@ -68,17 +98,9 @@ export async function describeModelFolder(store: Store, experimentId: string): P
 
 export async function openModelFile(store: Store, experimentId: string, name: string): Promise<Readable> {
   const { path, files } = await findWeights(store, experimentId);
-  if (name === MODEL_CARD) return Readable.from([await cardOf(store, experimentId)]);
+  if (name === MODEL_CARD) return Readable.from([await cardOf(store, experimentId, { path, files })]);
   const file = files.find((candidate) => candidate.name === name);
   if (!file) throw new NotFoundError(`the model has no file ${JSON.stringify(name)}`);
-  try {
-    // An open file stays readable after its local copy is released.
-    const handle = await open(join(await fetchFiles(store.artifacts, path, [file]), file.name));
-    return handle.createReadStream();
-  } catch (error) {
-    if (!(error instanceof DamagedArtifactError)) throw error;
-    throw new ConflictError(`the stored weights are damaged: ${error.message}`);
-  } finally {
-    await store.artifacts.release(path);
-  }
+  // An open file stays readable after its local copy is released.
+  return (await withFile(store, path, file, (folder) => open(join(folder, file.name)))).createReadStream();
 }

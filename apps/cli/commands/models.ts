@@ -8,7 +8,7 @@ import { counted } from '../../../lib/platform/numbers.ts';
 import { clientCommand, withClient } from '../connection.ts';
 import { withReadFlags } from '../input.ts';
 import { withEngineOption, withWorker, type WorkerOptions } from '../local-worker.ts';
-import { downloadModel } from '../models/download.ts';
+import { downloadModel, makeWhole } from '../models/download.ts';
 import { withStagedFolder } from '../models/staged-folder.ts';
 import type { FileOptions } from '../models/verbalize-file.ts';
 import { note, printEither } from '../output.ts';
@@ -16,6 +16,7 @@ import { requireEmpty } from '../save.ts';
 
 interface ExportOptions extends WorkerOptions {
   format: 'safetensors' | 'onnx';
+  merge?: boolean;
   force?: boolean;
 }
 
@@ -29,8 +30,14 @@ async function exportModel(
 ): Promise<void> {
   if (options.format === 'onnx')
     return (await import('../models/export-onnx.ts')).exportOnnx(client, id, folder, options);
-  const { files } = await client.getModelFolder(id);
-  await withStagedFolder(folder, ({ staged }) => downloadModel(client, id, files, staged));
+  const [{ spec }, stored] = [await client.getExperiment(id), await client.getModelFolder(id)];
+  if (options.merge && spec.adapter !== 'lora')
+    throw new InvalidInputError(`--merge is for an adapter, and this ${spec.model} has none`);
+  const files = await withStagedFolder(folder, async ({ staged }) => {
+    await downloadModel(client, id, stored.files, staged);
+    if (spec.adapter === 'lora' && !options.merge) return stored.files;
+    return makeWhole(staged, stored.files, spec);
+  });
   printEither(
     options,
     { folder, files },
@@ -68,6 +75,7 @@ export function registerModels(program: Command): void {
     'export <experiment> <folder>',
     'write a trained model as a Hugging Face folder, or as ONNX',
     'export EXPERIMENT my-model',
+    'export EXPERIMENT my-model --merge',
     'export EXPERIMENT my-model --format onnx',
   );
   withEngineOption(exporting)
@@ -76,6 +84,7 @@ export function registerModels(program: Command): void {
         .choices(['safetensors', 'onnx'])
         .default('safetensors'),
     )
+    .option('--merge', "write a LoRA adapter into its base model's weights, so that it loads without peft")
     .option('--force', 'write into a folder that is not empty')
     .action(async (id: string, folder: string, options: ExportOptions) => {
       await requireEmpty(folder, options.force);

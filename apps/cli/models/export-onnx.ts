@@ -2,6 +2,7 @@ import { copyFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Client } from '../../../lib/client/index.ts';
 import type { ArtifactFile } from '../../../lib/domain/attempt.ts';
+import { MANIFEST_FILE } from '../../../lib/models/checkpoints/manifest.ts';
 import { NAMED_FAMILIES } from '../../../lib/models/registry.ts';
 import { InvalidInputError } from '../../../lib/platform/errors.ts';
 import { MODEL_CARD } from '../../../lib/protocol/models.ts';
@@ -11,7 +12,7 @@ import { installExporter, installRuntime, libraryIn } from '../../../lib/verbali
 import { openVerbalizer } from '../../../lib/verbalizer/verbalizer.ts';
 import type { WorkerOptions } from '../local-worker.ts';
 import { note, printEither } from '../output.ts';
-import { downloadModel } from './download.ts';
+import { downloadModel, makeWhole } from './download.ts';
 import { compareOutputs, describeCheck, sampleOutputs } from './onnx-check.ts';
 import { withStagedFolder } from './staged-folder.ts';
 
@@ -41,6 +42,11 @@ function checkSize(model: string, files: readonly ArtifactFile[]): void {
     );
 }
 
+async function isDecoderOnly(client: Client, id: string): Promise<boolean> {
+  const manifest = await client.downloadModelFile(id, MANIFEST_FILE);
+  return ((await manifest.json()) as { decoderOnly?: boolean }).decoderOnly === true;
+}
+
 export async function exportOnnx(
   client: Client,
   id: string,
@@ -54,6 +60,10 @@ export async function exportOnnx(
     );
   const { files } = await client.getModelFolder(id);
   checkSize(spec.model, files);
+  if (await isDecoderOnly(client, id))
+    throw new InvalidInputError(
+      `${spec.model} is a decoder-only model, and only T5 and BART can be exported as ONNX; leave out --format`,
+    );
   // Before the long steps, since it may be refused.
   const sample = await sampleOutputs(client, id, options);
   const [python, runtime] = [await installExporter(note), await installRuntime(note)];
@@ -61,6 +71,7 @@ export async function exportOnnx(
   const check = await withStagedFolder(folder, async ({ staged, scratch, signal }) => {
     const trained = join(scratch, 'trained');
     await downloadModel(client, id, files, trained);
+    checkSize(spec.model, await makeWhole(trained, files, spec));
     note(`converting ${spec.model}`);
     await convert({ python, spec, trained, target: staged, scratch: join(scratch, 'graphs'), signal });
     note('checking its outputs');

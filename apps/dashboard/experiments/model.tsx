@@ -84,7 +84,23 @@ function TryBox({ experiment: { id, spec } }: { experiment: Experiment }): React
   );
 }
 
-function Export({ id }: { id: string }): ReactNode {
+function AboutExport({ adapter }: Experiment['spec']): ReactNode {
+  return (
+    <div>
+      {adapter === 'lora' ? (
+        <>
+          This writes the adapter, with a model card, for Python peft to load. Add <code>--merge</code> for a
+          whole model that transformers loads alone.
+        </>
+      ) : (
+        'This writes a Hugging Face folder, with a model card, that Python transformers loads.'
+      )}{' '}
+      For a T5 or a BART, <code>--format onnx</code> writes one that runs in Node or a browser.
+    </div>
+  );
+}
+
+function Export({ experiment: { id, spec } }: { experiment: Experiment }): ReactNode {
   const folder = useQuery({ queryKey: ['model', id], queryFn: () => api().getModelFolder(id) });
   const { error } = folder;
   return (
@@ -95,10 +111,7 @@ function Export({ id }: { id: string }): ReactNode {
         <Loaded query={folder}>
           {({ files }) => (
             <>
-              <div>
-                This writes a Hugging Face folder, with a model card, that Python transformers loads. Add{' '}
-                <code>--format onnx</code> for one that runs in Node or a browser.
-              </div>
+              <AboutExport {...spec} />
               <Snippet
                 label="Copy command"
                 text={`verbalab export ${id} my-model --server ${location.origin}`}
@@ -137,7 +150,7 @@ export function Model({ experiment }: { experiment: Experiment }): ReactNode {
           </Panel>
         )
       )}
-      <Export id={experiment.id} />
+      <Export experiment={experiment} />
     </div>
   );
 }

@@ -50,14 +50,14 @@ function merged(name: string, weights: Weights, stored: StoredAdapter | null): F
   return matrix;
 }
 
-/** In place. It needs no engine, and holds one matrix at a time. A folder that stands alone stays as it is. */
+/** In place. It needs no engine, and holds one matrix at a time. False for a folder that already stands alone. */
 export async function mergeWithBase(
   folder: string,
   dropout: number | null,
   report: (message: string) => void,
-): Promise<void> {
+): Promise<boolean> {
   const found = await readManifest(folder);
-  if (!found.base) return;
+  if (!found.base) return false;
   const { base, tensors, ...manifest } = restingSchema.parse(found);
   const { checkpoint, adapter } = await readFolder(folder, () => baseFiles(base, report));
   const { weights } = checkpoint;
@@ -69,4 +69,5 @@ export async function mergeWithBase(
   await writeConfig(folder, withDropout(checkpoint, dropout));
   await writeManifest(folder, manifest);
   for (const file of [ADAPTER_CONFIG, ADAPTER_WEIGHTS]) await rm(join(folder, file), { force: true });
+  return true;
 }

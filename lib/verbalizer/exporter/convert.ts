@@ -1,16 +1,19 @@
 // From a trained model's Hugging Face folder to one that `loadVerbalizer` takes.
 import { execFile } from 'node:child_process';
+import { existsSync } from 'node:fs';
 import { copyFile, rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
+import type { LaidOutPrompting } from '../../domain/prompt.ts';
 import type { Spec } from '../../domain/spec.ts';
 import { readJson } from '../../models/checkpoints/json-file.ts';
 import { readManifest } from '../../models/checkpoints/manifest.ts';
 import { readConfig } from '../../models/pretrained/config.ts';
 import { MarkedTokenizer } from '../../models/pretrained/tokenizer.ts';
+import { PROMPTING_FILE, readPrompting } from '../../models/prompts/stored.ts';
 import { makeFolder } from '../../platform/folders.ts';
 import { packagePath } from '../../platform/paths.ts';
-import { type Description, DESCRIPTION_FILE, DESCRIPTION_VERSION } from '../description.ts';
+import { type Description, DESCRIPTION_FILE, DESCRIPTION_VERSIONS } from '../description.ts';
 
 /** The exporter also writes the merged decoder's two halves, which nothing reads. */
 const GRAPHS = ['encoder_model.onnx', 'decoder_model_merged.onnx'];
@@ -18,10 +21,15 @@ const COPIED = ['generation_config.json', 'tokenizer.json', 'tokenizer_config.js
 
 async function describe(trained: string, spec: Spec): Promise<Description> {
   const { blueprint } = readConfig(await readJson(join(trained, 'config.json')), spec.model);
-  const tokenizer = new MarkedTokenizer(await readJson(join(trained, 'tokenizer.json')), spec.model);
+  const prompting = existsSync(join(trained, PROMPTING_FILE))
+    ? ((await readPrompting(trained)) as LaidOutPrompting)
+    : undefined;
+  const tokenizer = new MarkedTokenizer(await readJson(join(trained, 'tokenizer.json')), spec.model, {
+    addsMarkers: !prompting,
+  });
   const { outputIds = null } = await readManifest(trained);
   return {
-    formatVersion: DESCRIPTION_VERSION,
+    formatVersion: DESCRIPTION_VERSIONS[prompting ? 'prompted' : 'plain'],
     masking: spec.masking,
     case: spec.case,
     beams: spec.beams,
@@ -31,6 +39,7 @@ async function describe(trained: string, spec: Spec): Promise<Description> {
     maxLength: Number.isFinite(blueprint.maxLength) ? blueprint.maxLength : null,
     tokenCount: tokenizer.size,
     outputIds: outputIds as number[] | null,
+    prompting,
   };
 }
 

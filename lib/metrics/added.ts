@@ -1,6 +1,6 @@
 // Scores beyond the five: those of a model, and ratings. Each is the mean of one number for each row.
 import type { AddedSettings } from '../domain/spec.ts';
-import { MODEL_METRIC_NAMES, type ModelMetricName } from './model-metrics.ts';
+import { describeScore, isModelMetric } from './descriptions.ts';
 import type { RatingFacts, Score } from './scores.ts';
 import { criticalT } from './student-t.ts';
 import { mean, variance } from './summary.ts';
@@ -16,9 +16,12 @@ export interface AddedFacts {
   rating?: RatingFacts;
 }
 
-export function isModelMetric(name: string): name is ModelMetricName {
-  return MODEL_METRIC_NAMES.includes(name as ModelMetricName);
+export interface AddedColumn extends AddedFacts {
+  /** One for each prediction, in test order. Null where a row is not rated. */
+  rows: readonly AddedRow[];
 }
+
+export { isModelMetric };
 
 /** The way to compute `name` that these settings ask for. */
 export function variantOf(name: string, settings: Omit<AddedSettings, 'metrics'>): string {
@@ -36,18 +39,39 @@ function intervalOfMean(values: readonly number[]): [number, number] {
 }
 
 /** Null where none of the rows has it. */
-export function scoreOfRows({ signature, rating }: AddedFacts, rows: readonly AddedRow[]): Score | null {
+export function scoreOfRows(
+  { name, signature, rating }: AddedFacts,
+  rows: readonly AddedRow[],
+): Score | null {
   const values = rows.flatMap((row) => row?.[0] ?? []);
   if (values.length === 0) return null;
+  const flagged = Object.entries(describeScore(name).flags ?? {}).map(([flag, holds]) => [
+    flag,
+    rows.filter((row) => row && holds(row)).length,
+  ]);
   return {
     score: mean(values),
     signature,
     rows: values.length,
     ...(values.length > 1 && { interval: intervalOfMean(values) }),
+    ...(flagged.length > 0 && { flagged: Object.fromEntries(flagged) }),
     ...(rating && { rating }),
   };
 }
 
 export function factsOf(name: string, { signature, rating }: Score): AddedFacts {
   return { name, signature, ...(rating && { rating }) };
+}
+
+/** The scores of the predictions at these places in test order. */
+export function scoresAt(columns: readonly AddedColumn[], places: readonly number[]): Record<string, Score> {
+  return Object.fromEntries(
+    columns.flatMap((column) => {
+      const score = scoreOfRows(
+        column,
+        places.map((place) => column.rows[place] ?? null),
+      );
+      return score ? [[column.name, score]] : [];
+    }),
+  );
 }

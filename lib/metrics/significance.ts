@@ -29,6 +29,8 @@ export interface PairedTest {
   components: VarianceComponent[];
   /** False where a side has one seed, whose luck is then unknown. */
   coversSeeds: boolean;
+  /** Of a score beyond the five: the rows that it is of. */
+  rows?: number;
 }
 
 /** A metric is null where a run has fewer than two sentences. */
@@ -206,6 +208,25 @@ export function compareRuns(baseline: readonly Run[], system: readonly Run[]): C
     if (baseline.length === 0) return scoreInterval(metric, system.map(pick));
     return pairedTest(metric, baseline.map(pick), system.map(pick));
   });
+}
+
+const MEAN: Metric = { count: () => [], score: (sums) => sums[0]! / sums[1]!, signature: '' };
+
+/** For a score that is the mean of a number for each sentence. Without a baseline, `scoreInterval`. */
+export function compareMeans(
+  baseline: readonly Run<number>[],
+  system: readonly Run<number>[],
+): PairedTest | null {
+  const all = [...baseline, ...system];
+  // A sentence that no run has must not count towards the size of the sample.
+  const places = [...all[0]!.sentences.keys()].filter((at) => all.some((run) => run.sentences[at] !== null));
+  const counted = ({ seed, sentences }: Run<number>): Run<number[]> => ({
+    seed,
+    sentences: places.map((at) => (sentences[at] === null ? null : [sentences[at]!, 1])),
+  });
+  const [before, after] = [baseline.map(counted), system.map(counted)];
+  const test = before.length === 0 ? scoreInterval(MEAN, after) : pairedTest(MEAN, before, after);
+  return test && { ...test, rows: fewestSentences([...before, ...after]) };
 }
 
 /** Holm's correction: the chance of any false positive among these p-values stays at the level they are read at. */

@@ -1,8 +1,8 @@
 import type { SettingName } from '../domain/spec.ts';
 import { isUnfinished } from '../domain/status.ts';
-import type { MetricName } from '../metrics/scores.ts';
+import { isCounted, type ScoreName } from '../metrics/descriptions.ts';
 import { InvalidInputError } from '../platform/errors.ts';
-import { directionOf, metricLabel, numberCell, scoreCell, textCell, type Reading } from './cells.ts';
+import { directionIn, metricLabel, numberCell, scoreCell, textCell, type Reading } from './cells.ts';
 import { groupBy, validates, varyingIn, without, type Condition, type Group } from './conditions.ts';
 import { labelsOf, separating } from './layout.ts';
 import type { Options } from './query.ts';
@@ -20,17 +20,17 @@ interface Candidate {
   rivals: number;
 }
 
-export function bestBy(conditions: readonly Condition[], metric: MetricName, reading: Reading): Candidate {
+export function bestBy(conditions: readonly Condition[], metric: ScoreName, reading: Reading): Candidate {
   const candidates = conditions.map((condition) => ({
     condition,
     score: scoreCell(condition, metric, reading),
     rivals: conditions.length,
   }));
+  const direction = directionIn(metric, conditions);
   // A rate that diverges under two seeds must not win on the strength of the third.
   return candidates.sort(
     ({ score: first }, { score: second }) =>
-      second.n / second.of - first.n / first.of ||
-      directionOf(metric) * ((second.value ?? 0) - (first.value ?? 0)),
+      second.n / second.of - first.n / first.of || direction * ((second.value ?? 0) - (first.value ?? 0)),
   )[0]!;
 }
 
@@ -45,6 +45,11 @@ function bestOf(group: Group, { metrics: [metric], aggregate }: Options): Candid
 
 /** Among conditions that differ only in `options.best`, keeps the one that does best on validation. */
 export function chooseBest(all: readonly Condition[], options: Options, seedsApart: boolean): Choice {
+  if (!isCounted(options.metrics[0]!)) {
+    throw new InvalidInputError(
+      `best chooses on validation questions by the first metric, and ${options.metrics[0]} is of test rows only; put another first`,
+    );
+  }
   const others = without(varyingIn(all), ...options.best).filter((name) => seedsApart || name !== 'seed');
   const chosen = groupBy(all, others).map((group) => bestOf(group, options));
   const conditions = chosen.map(({ condition }) => condition);

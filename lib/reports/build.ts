@@ -1,16 +1,25 @@
 import { isBuiltInSubset } from '../domain/results.ts';
 import { type Spec, varyingSettings } from '../domain/spec.ts';
-import type { MetricName } from '../metrics/scores.ts';
+import type { ScoreName } from '../metrics/descriptions.ts';
 import { InvalidInputError } from '../platform/errors.ts';
 import { counted } from '../platform/numbers.ts';
+import { addedNamesOf, tellMeasuresApart } from './added-scores.ts';
 import { chooseBest } from './best.ts';
-import { conditionsOf, valueNamed } from './conditions.ts';
+import { conditionsOf, listed, valueNamed } from './conditions.ts';
 import { describeDatasets } from './described-data.ts';
 import { Gains } from './gains.ts';
+import { addedScoreCells, addIntervals } from './intervals.ts';
 import { axesOf } from './layout.ts';
 import { notesFor, warningsFor } from './notes.ts';
 import { PAPER } from './published.ts';
-import { parseOptions, TABLE_OPTIONS, type Options, type TableName, type TableQuery } from './query.ts';
+import {
+  parseOptions,
+  parseWhere,
+  TABLE_OPTIONS,
+  type Options,
+  type TableName,
+  type TableQuery,
+} from './query.ts';
 import { withoutRepeats } from './repeats.ts';
 import type { ScoreTable } from './sections.ts';
 import { withoutIdleLimits } from './standings.ts';
@@ -34,7 +43,8 @@ type Build = (
 
 interface Definition {
   build: Build;
-  metrics: MetricName[];
+  /** Shown unless others are asked for. A table that has several also shows those that were added. */
+  metrics: ScoreName[];
   options: (keyof TableQuery)[];
 }
 
@@ -46,13 +56,19 @@ function ofScores(table: ScoreTable): Build {
     const choice = options.best.length > 0 ? chooseBest(all, options, seedsApart) : null;
     const gains = new Gains(options.subset);
     const { conditions, layout, ...content } = table(choice?.conditions ?? all, { options, gains, split });
-    const counts = await gains.test(compare);
+    // An interval is of a mean, and would be taken for the median's.
+    const means = options.aggregate === 'mean' ? addedScoreCells(content.parts) : [];
+    const [tested, intervals] = await Promise.all([
+      gains.test(compare),
+      addIntervals(means, experiments, compare),
+    ]);
+    const counts = { ...tested, pending: tested.pending + intervals };
     const axes = [...axesOf(layout), ...options.best];
     return {
       ...content,
       parts: choice ? [...content.parts, choice.part] : content.parts,
       warnings: [
-        ...warningsFor(conditions, counts),
+        ...warningsFor(conditions, options, counts),
         ...(choice?.warnings ?? []),
         ...(content.warnings ?? []),
       ],
@@ -61,6 +77,9 @@ function ofScores(table: ScoreTable): Build {
     };
   };
 }
+
+/** A lab may have hundreds of ratings. */
+const MOST_UNASKED = 8;
 
 const COMMON: Definition['options'] = ['metric', 'aggregate', 'subset', 'where', 'best'];
 
@@ -145,7 +164,7 @@ export function narrow(
 ): { experiments: TableSource['experiments']; query: TableQuery } {
   refuseOthers(name, query);
   const { where: _, ...others } = query;
-  return { experiments: selected(experiments, parseOptions(query, []).where), query: others };
+  return { experiments: selected(experiments, parseWhere(query.where)), query: others };
 }
 
 /** The source has the oldest sweep's experiments first. */
@@ -164,22 +183,28 @@ export async function buildTable(
     return tableOf(name, { ...content, warnings: [...told.reasons, ...(content.warnings ?? [])] });
   }
   const { build, metrics } = SCORE_TABLES[name];
+  const apart = tellMeasuresApart(told.experiments);
   const { experiments, superseded } = withoutRepeats(
-    name === 'leaderboard' ? withoutIdleLimits(told.experiments) : told.experiments,
+    name === 'leaderboard' ? withoutIdleLimits(apart) : apart,
   );
+  const added = addedNamesOf(apart);
+  const unasked = metrics.length > 1 && !query.metric ? added : [];
+  const options = parseOptions(query, [...metrics, ...unasked.slice(0, MOST_UNASKED)], added);
   const {
     pending,
     warnings = [],
     notes = [],
     ...content
-  } = await build(experiments, parseOptions(query, metrics), source.compare, told.split);
+  } = await build(experiments, options, source.compare, told.split);
   const repeats =
     superseded > 0
       ? [`Left out for a newer one with the same settings and seed: ${counted(superseded, 'result')}.`]
       : [];
+  const further = unasked.slice(MOST_UNASKED);
+  const hidden = further.length > 0 ? [`Further scores, which metric shows: ${listed(further)}.`] : [];
   return tableOf(
     name,
-    { ...content, warnings: [...told.reasons, ...warnings], notes: [...notes, ...repeats] },
+    { ...content, warnings: [...told.reasons, ...warnings], notes: [...notes, ...repeats, ...hidden] },
     pending,
   );
 }

@@ -1,6 +1,7 @@
 // Subsets of the test rows by a column of the user's own file, such as a domain.
 import { createHash } from 'node:crypto';
 import { SUBSET_NAMES } from '../domain/results.ts';
+import { type AddedColumn, scoresAt } from '../metrics/added.ts';
 import { scoresOf } from '../metrics/scores.ts';
 import { InvalidInputError } from '../platform/errors.ts';
 import { guessOrStop, nearest } from '../platform/guess.ts';
@@ -61,14 +62,17 @@ export function checkSubset(asked: string, testSets: readonly TestColumns[], tak
   );
 }
 
-/** One for each subset, in order, from the stored counts. */
+/** One for each subset, in order, from the stored counts and the rows of the scores that were added. */
 export function scoreSubsets(
   predictions: readonly ComparedPrediction[],
   subsets: readonly ChosenRows[],
+  added: readonly AddedColumn[] = [],
 ): SubsetScores[] {
-  const byIndex = new Map(predictions.map(({ index, statistics }) => [index, statistics]));
+  const placeOf = new Map(predictions.map(({ index }, place) => [index, place]));
   return subsets.map(({ indexes }) => {
-    const statistics = indexes.flatMap((index) => byIndex.get(index) ?? []);
-    return { rows: statistics.length, scores: statistics.length > 0 ? scoresOf(statistics) : null };
+    const places = indexes.flatMap((index) => placeOf.get(index) ?? []);
+    if (places.length === 0) return { rows: 0, scores: null };
+    const five = scoresOf(places.map((place) => predictions[place]!.statistics));
+    return { rows: places.length, scores: { ...five, ...scoresAt(added, places) } };
   });
 }

@@ -2,6 +2,7 @@ import { type SettingName, type Spec, varyingSettings } from '../domain/spec.ts'
 import { InvalidInputError } from '../platform/errors.ts';
 import { grouped } from '../platform/grouped.ts';
 import { numberIn } from '../platform/numbers.ts';
+import { briefValue, tagOf } from './long-text.ts';
 import type { ReportExperiment } from './types.ts';
 
 export interface Specified {
@@ -63,14 +64,14 @@ export function listed(items: readonly unknown[], separator = ', ', limit = 12):
   return items.length > limit ? `${shown} and ${items.length - limit} more` : shown;
 }
 
-/** The value of a setting that a user's text names; `1e-4` names 0.0001. */
+/** The value of a setting that a user's text names; `1e-4` names 0.0001, and its tag a long text. */
 export function valueNamed(items: readonly Specified[], name: SettingName, text: string): Spec[SettingName] {
   const values = valuesOf(items, name);
   const value = values.find((one) =>
-    typeof one === 'number' ? one === numberIn(text) : String(one) === text,
+    typeof one === 'number' ? one === numberIn(text) : String(one) === text || tagOf(String(one)) === text,
   );
   if (value !== undefined) return value;
   throw new InvalidInputError(
-    `no experiment has ${name} ${JSON.stringify(text)}; there are ${listed(values)}`,
+    `no experiment has ${name} ${JSON.stringify(text)}; there are ${listed(values.map((one) => briefValue(name, one)))}`,
   );
 }

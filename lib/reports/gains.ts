@@ -1,6 +1,7 @@
 import { isBuiltInSubset } from '../domain/results.ts';
 import { SETTING_NAMES, type SettingName, defaultOf, trainsNothing } from '../domain/spec.ts';
-import { type MetricName, metricsIn } from '../metrics/scores.ts';
+import { isCounted, isRating, type ScoreName } from '../metrics/descriptions.ts';
+import { metricsIn } from '../metrics/scores.ts';
 import { holm, marginAt, type PairedTest } from '../metrics/significance.ts';
 import { mean } from '../metrics/summary.ts';
 import { behindCell, EMPTY, scoresIn } from './cells.ts';
@@ -13,12 +14,19 @@ type Side = ReportExperiment[][];
 
 interface Entry {
   cell: CellOf<'gain'>;
-  metric: MetricName;
+  metric: ScoreName;
   key: string | null;
   /** The seeds of both sides, where they differ. */
   seeds: string | null;
   /** Where one model's sides differ in several settings, those settings. */
   confounded: string | null;
+}
+
+/** The runs of two sides that have a score, and all that finished. */
+interface Pairing extends Omit<Entry, 'cell' | 'metric'> {
+  before: Side;
+  after: Side;
+  finished: ReportExperiment[];
 }
 
 export interface GainCounts {
@@ -68,26 +76,34 @@ function isBalanced(side: Side): boolean {
   return side.length === 1 || side.every((runs) => seedsOf(runs) === seedsOf(side[0]!));
 }
 
-function compared({ evaluationKey, spec, result }: ReportExperiment): ComparedRun {
+function compared({ evaluationKey, spec, result }: ReportExperiment, added?: ScoreName): ComparedRun {
   const { scores } = result!;
-  return { evaluationKey, seed: spec.seed, scores: metricsIn(scores).map((name) => scores[name]!.score) };
+  const run = {
+    evaluationKey,
+    seed: spec.seed,
+    scores: metricsIn(scores).map((name) => scores[name]!.score),
+  };
+  return added ? { ...run, digest: scores[added]!.digest } : run;
 }
 
-/** With no runs before, it asks for the interval of the score itself. */
+/** With no runs before, it asks for the interval of the score itself. The five share one request. */
 export function requestFor(
   before: readonly ReportExperiment[],
   after: readonly ReportExperiment[],
   subset: string | null,
+  metric: ScoreName,
 ): ComparisonRequest {
+  const added = isCounted(metric) ? undefined : metric;
   const chosen = (name: string): ComparisonRequest['subset'] => {
     if (isBuiltInSubset(name)) return name;
     const { indexes, digest } = after[0]!.columnSubsets![name]!;
     return { indexes, digest };
   };
   return comparisonRequest(
-    before.map(compared),
-    after.map(compared),
+    before.map((run) => compared(run, added)),
+    after.map((run) => compared(run, added)),
     subset === null ? null : chosen(subset),
+    added,
   );
 }
 
@@ -120,33 +136,39 @@ export class Gains {
   readonly #subset: string | null;
   readonly #entries: Entry[] = [];
   readonly #requests = new Map<string, ComparisonRequest>();
+  readonly #followers: (() => void)[] = [];
 
   constructor(subset: string | null) {
     this.#subset = subset;
   }
 
-  /** One cell for each metric; empty until every condition has a score, and where a run lacks the metric. */
+  /** One cell for each metric; empty until every condition has that score. */
   cells(
     baseline: readonly (Condition | undefined)[],
     system: readonly (Condition | undefined)[],
-    metrics: readonly MetricName[],
+    metrics: readonly ScoreName[],
   ): Cell[] {
-    const [before, after] = [this.#finished(baseline), this.#finished(system)];
-    if (!before || !after) return metrics.map(() => EMPTY);
-    const key = this.#request(before, after);
-    const [seedsBefore, seedsAfter] = [seedsOf(before.flat()), seedsOf(after.flat())];
-    const seeds = seedsBefore === seedsAfter ? null : `${seedsAfter} over ${seedsBefore}`;
-    const confounded = confounders(before[0]![0]!, after[0]![0]!).join(', ') || null;
+    let ofFive: Pairing | null | undefined;
     return metrics.map((metric) => {
+      const pairing = isCounted(metric)
+        ? (ofFive ??= this.#pair(baseline, system, metric))
+        : this.#pair(baseline, system, metric);
+      if (!pairing) return EMPTY;
+      const { before, after, finished, ...entry } = pairing;
       const scoreOf = (side: Side): number =>
         mean(side.map((runs) => mean(runs.map((run) => scoresIn(run, this.#subset)![metric]?.score ?? NaN))));
       const value = scoreOf(after) - scoreOf(before);
       if (Number.isNaN(value)) return EMPTY;
-      const behind = behindCell([...before, ...after].flat(), metric, this.#subset);
+      const behind = behindCell(finished, metric, this.#subset);
       const cell: CellOf<'gain'> = { kind: 'gain', value, test: null, ...behind };
-      this.#entries.push({ cell, metric, key, seeds, confounded });
+      this.#entries.push({ cell, metric, ...entry });
       return cell;
     });
+  }
+
+  /** For what is made of gains, since only its test tells a rating's gain on the rows that both sides have. */
+  onceTested(follow: () => void): void {
+    this.#followers.push(follow);
   }
 
   /** Fills in the tests of the cells given out. */
@@ -161,7 +183,13 @@ export class Gains {
     const tests = outcomes.map((outcome) => (outcome === 'pending' ? null : outcome));
     const cells = this.#entries.map(({ cell }) => cell);
     attachTests(cells, tests);
-    for (const { cell, seeds } of this.#entries) if (cell.test) cell.test.pairsSeeds = seeds === null;
+    this.#entries.forEach(({ cell, seeds, metric }, at) => {
+      const test = tests[at];
+      if (!test) return;
+      cell.test!.pairsSeeds = seeds === null;
+      if (isRating(metric)) Object.assign(cell, { value: test.gain, rows: test.rows });
+    });
+    for (const follow of this.#followers) follow();
     return {
       all: cells.length,
       pending: outcomes.filter((outcome) => outcome === 'pending').length,
@@ -173,18 +201,41 @@ export class Gains {
     };
   }
 
-  #finished(conditions: readonly (Condition | undefined)[]): Side | null {
-    const side = conditions.map((one) => one?.runs.filter((run) => scoresIn(run, this.#subset)) ?? []);
-    return side.length > 0 && side.every((runs) => runs.length > 0) ? side : null;
+  #pair(
+    baseline: readonly (Condition | undefined)[],
+    system: readonly (Condition | undefined)[],
+    metric: ScoreName,
+  ): Pairing | null {
+    const finishedOf = (conditions: typeof baseline): Side =>
+      conditions.map((one) => one?.runs.filter((run) => scoresIn(run, this.#subset)) ?? []);
+    const sides = [finishedOf(baseline), finishedOf(system)];
+    const having = (runs: ReportExperiment[]): ReportExperiment[] =>
+      runs.filter((run) => scoresIn(run, this.#subset)![metric]);
+    const [before, after] = (isCounted(metric) ? sides : sides.map((side) => side.map(having))) as [
+      Side,
+      Side,
+    ];
+    if ([before, after].some((side) => side.length === 0 || side.some((runs) => runs.length === 0)))
+      return null;
+    const [seedsBefore, seedsAfter] = [seedsOf(before.flat()), seedsOf(after.flat())];
+    return {
+      before,
+      after,
+      finished: sides.flat(2),
+      key: this.#request(before, after, metric),
+      seeds: seedsBefore === seedsAfter ? null : `${seedsAfter} over ${seedsBefore}`,
+      confounded: confounders(before[0]![0]!, after[0]![0]!).join(', ') || null,
+    };
   }
 
-  #request(before: Side, after: Side): string | null {
+  #request(before: Side, after: Side, metric: ScoreName): string | null {
     const firsts = [...before, ...after].map((runs) => runs[0]!);
-    const differ = (['testDataset', 'testLimit', 'chrfWordOrder'] as const).some((name) =>
-      varies(firsts, name),
-    );
+    const differ =
+      varies(firsts, 'testDataset') ||
+      varies(firsts, 'testLimit') ||
+      (isCounted(metric) && varies(firsts, 'chrfWordOrder'));
     if (differ || !isBalanced(before) || !isBalanced(after)) return null;
-    const request = requestFor(before.flat(), after.flat(), this.#subset);
+    const request = requestFor(before.flat(), after.flat(), this.#subset, metric);
     this.#requests.set(request.key, request);
     return request.key;
   }

@@ -1,5 +1,6 @@
 import { SETTING_NAMES, type SettingName, type Spec, namesWhere, settingOf } from '../domain/spec.ts';
 import { groupBy, varies, without, type Condition, type Specified } from './conditions.ts';
+import { briefValue } from './long-text.ts';
 
 /** The settings that name a part, a row and a column. Together they tell every two conditions apart. */
 export interface Layout {
@@ -59,7 +60,7 @@ export function layOut(conditions: readonly Condition[], wanted: Layout): Layout
 }
 
 export function labelOfValue(name: string, value: Spec[SettingName]): string {
-  return String(value ?? settingOf(name as SettingName)?.nullIs ?? 'none');
+  return String(briefValue(name, value) ?? settingOf(name as SettingName)?.nullIs ?? 'none');
 }
 
 export function labelsOf({ spec }: Specified, names: readonly SettingName[]): string[] {

@@ -1,11 +1,14 @@
 import { isBuiltInSubset } from '../domain/results.ts';
 import { SETTING_NAMES, type SettingName, type Spec, defaultOf, isMoot } from '../domain/spec.ts';
 import { aboutUpload } from '../domain/upload.ts';
+import { isCounted } from '../metrics/descriptions.ts';
 import { counted, whole } from '../platform/numbers.ts';
-import { metricLabel, percentOf, scoresIn, directionOf } from './cells.ts';
+import { addedNotes, addedWarnings } from './added-scores.ts';
+import { metricLabel, percentOf, scoresIn, directionIn } from './cells.ts';
 import { groupBy, listed, valuesOf, varies, without, type Condition } from './conditions.ts';
 import type { GainCounts } from './gains.ts';
-import { describe, labelsOf } from './layout.ts';
+import { describe, labelOfValue, labelsOf } from './layout.ts';
+import { isLongText, LONG_SETTINGS, quoted, tagOf } from './long-text.ts';
 import type { Options } from './query.ts';
 
 const SUBSET_WORDS: Record<string, string> = {
@@ -13,6 +16,8 @@ const SUBSET_WORDS: Record<string, string> = {
   unseenAnswers: 'whose answer does not occur in training',
   unleaked: 'whose question does not occur in training',
 };
+
+const MOST_SPELT_OUT = 12;
 
 const SAMPLES: Record<string, string> = {
   sample: '"sample" is a small model-written set that ships with verbalab, not a benchmark.',
@@ -36,7 +41,8 @@ function dependence(
   const decides = (axis: SettingName): boolean =>
     groupBy(conditions, [axis]).every((group) => !varies(group, name));
   const cause = axes.find(decides);
-  if (!cause) return `${name} differs between cells: ${listed(valuesOf(conditions, name))}.`;
+  if (!cause)
+    return `${name} differs between cells: ${listed(valuesOf(conditions, name).map((value) => labelOfValue(name, value)))}.`;
   const cases = groupBy(conditions, [cause]).map(
     ([first]) => `${labelsOf(first, [name])[0]} for ${labelsOf(first, [cause])[0]}`,
   );
@@ -68,12 +74,26 @@ function settingNotes(conditions: readonly Condition[], axes: readonly SettingNa
   ];
 }
 
+/** Spells out what a label gives only the start of. */
+export function longTextNotes(conditions: readonly Condition[]): string[] {
+  return LONG_SETTINGS.flatMap((name) =>
+    valuesOf(conditions, name)
+      .filter((value): value is string => typeof value === 'string' && isLongText(value))
+      .slice(0, MOST_SPELT_OUT)
+      .map((text) => `The ${name} ${tagOf(text)} is ${quoted(text)}.`),
+  );
+}
+
 export function signatureNotes(conditions: readonly Condition[], { metrics, subset }: Options): string[] {
   return metrics.flatMap((metric) => {
     const signed = new Map<string, Condition>();
     for (const condition of conditions) {
-      const score = condition.runs.map((run) => scoresIn(run, subset)?.[metric]).find(Boolean);
-      if (score) signed.set(score.signature, condition);
+      for (const run of condition.runs) {
+        const score = scoresIn(run, subset)?.[metric];
+        if (score) signed.set(score.signature, condition);
+        // The seeds of a condition share the signatures of the five.
+        if (score && isCounted(metric)) break;
+      }
     }
     return [...signed].map(([signature, condition]) => `${metricLabel(metric, [condition])}: ${signature}`);
   });
@@ -99,10 +119,11 @@ export function notesFor(
 ): string[] {
   const { aggregate, subset, metrics } = options;
   const lower = metrics
-    .filter((metric) => directionOf(metric) < 0)
+    .filter((metric) => directionIn(metric, conditions) < 0)
     .map((metric) => ` A lower ${metricLabel(metric, conditions)} is better.`);
   return [
     `A score is the ${aggregate} ± sd over n seeds.${lower.join('')}`,
+    ...addedNotes(conditions, metrics),
     subset && !isWholeColumn(conditions, subset) && subsetNote(subset),
     gains.all > 0 &&
       'A gain is a difference of means, with the 95% interval and the p-value of ' +
@@ -113,6 +134,7 @@ export function notesFor(
     gains.borderline > 0 &&
       "An interval can span 0 beside p<0.05, because Bonferroni's correction is stricter than Holm's.",
     ...settingNotes(conditions, axes),
+    ...longTextNotes(conditions),
     ...signatureNotes(
       conditions,
       subset && isWholeColumn(conditions, subset) ? { ...options, subset: null } : options,
@@ -182,11 +204,13 @@ function truncationWarning(conditions: readonly Condition[]): string | false {
 /** `candidates` are all that could have been shown. */
 export function warningsFor(
   conditions: readonly Condition[],
+  { metrics }: Options,
   gains: GainCounts,
   candidates = conditions,
 ): string[] {
   return [
     unfinishedWarning(candidates),
+    ...addedWarnings(candidates, metrics),
     importWarning(conditions),
     ...predictionWarnings(conditions),
     ...sampleWarnings([...valuesOf(conditions, 'dataset'), ...valuesOf(conditions, 'testDataset')]),
@@ -202,7 +226,7 @@ export function warningsFor(
         `(${listed([...new Set(gains.confounded)], '; ', 3)}), so any of them may be the cause.`,
     gains.untestable > 0 &&
       `No test is possible for ${counted(gains.untestable, 'gain')}: the runs differ in their test rows, ` +
-        'their chrF order or their finished seeds, or have under two rows.',
+        'their chrF order or their finished seeds, or have under two rows in common.',
     gains.pending > 0 &&
       `Tests are still being computed for ${counted(gains.pending, 'gain')}; ask again soon.`,
   ].filter((warning) => typeof warning === 'string');

@@ -1,4 +1,4 @@
-import type { MetricName } from '../metrics/scores.ts';
+import type { ScoreName } from '../metrics/descriptions.ts';
 
 export const PAPER =
   'Montella et al. 2022, "Transfer Learning and Masked Generation for Answer Verbalization"';
@@ -10,7 +10,7 @@ export const PUBLISHED_CAVEAT =
 const DATASETS = ['vquanda', 'paraqa', 'vanilla'];
 
 /** The paper's Table 3, with a figure for each of the datasets above. T5 and BART mask the answer. */
-const SYSTEMS = new Map<string, Partial<Record<MetricName, number[]>>>([
+const SYSTEMS = new Map<string, Partial<Record<ScoreName, number[]>>>([
   ['rnn', { sentenceBleu: [15.43, 22.45, 16.66], meteor: [53.15, 58.41, 58.67] }],
   ['transformer', { sentenceBleu: [18.37, 23.61, 30.8], meteor: [56.83, 59.63, 62.16] }],
   ['akermi', { sentenceBleu: [22.7, 18.25, 18.3], meteor: [48.04, 44.27, 48.27] }],
@@ -21,7 +21,7 @@ const SYSTEMS = new Map<string, Partial<Record<MetricName, number[]>>>([
 
 export const PUBLISHED_MODELS = [...SYSTEMS.keys()];
 
-export function publishedScore(model: string, dataset: string, metric: MetricName): number | null {
+export function publishedScore(model: string, dataset: string, metric: ScoreName): number | null {
   return SYSTEMS.get(model)?.[metric]?.[DATASETS.indexOf(dataset)] ?? null;
 }
 

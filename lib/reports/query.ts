@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { SUBSET_NAMES } from '../domain/results.ts';
 import { likelyMeaningOf } from '../domain/setting-names.ts';
 import { SETTING_NAMES, type SettingName, namesWhere } from '../domain/spec.ts';
-import { METRIC_NAMES, type MetricName } from '../metrics/scores.ts';
+import { AUTOMATIC_NAMES, type ScoreName, withoutNumber } from '../metrics/descriptions.ts';
 import { InvalidInputError } from '../platform/errors.ts';
 import { guessOrStop, nearest } from '../platform/guess.ts';
 import { label } from '../platform/validation.ts';
@@ -22,7 +22,7 @@ export const TABLE_NAMES = [
 export type TableName = (typeof TABLE_NAMES)[number];
 
 export const TABLE_OPTIONS = {
-  metric: `Metrics to show, separated by commas: ${METRIC_NAMES.join(', ')}`,
+  metric: `Metrics to show, separated by commas: ${AUTOMATIC_NAMES.join(', ')}, or a rating's name`,
   aggregate: 'How a cell sums up its seeds: mean (the default) or median',
   subset: `Score only some test rows: ${SUBSET_NAMES.join(', ')}, or COLUMN=VALUE. For subsets: a COLUMN`,
   where: 'Keep only some experiments, as in trainFraction=1,protocol=standard',
@@ -50,7 +50,7 @@ export const tableQuerySchema = z.strictObject({
 export type TableQuery = z.infer<typeof tableQuerySchema>;
 
 export interface Options {
-  metrics: MetricName[];
+  metrics: ScoreName[];
   aggregate: 'mean' | 'median';
   subset: string | null;
   /** Any of a setting's values will do. */
@@ -74,7 +74,7 @@ function known<Name extends string>(option: string, item: string, names: readonl
   );
 }
 
-function parseWhere(where: string | undefined): Options['where'] {
+export function parseWhere(where: string | undefined): Options['where'] {
   const wanted: Options['where'] = new Map();
   for (const item of itemsOf(where)) {
     const [, setting, value] = /^([^=]+)=(.+)$/.exec(item) ?? [];
@@ -87,10 +87,25 @@ function parseWhere(where: string | undefined): Options['where'] {
   return wanted;
 }
 
-export function parseOptions(query: TableQuery, defaultMetrics: MetricName[]): Options {
+/** A metric that the results have by several models stands for each of them. */
+function parseMetrics(list: string | undefined, added: readonly ScoreName[]): ScoreName[] {
+  const names = [...new Set([...AUTOMATIC_NAMES, ...added])];
+  const metrics = itemsOf(list).flatMap((item) => {
+    const held = added.filter((name) => withoutNumber(name) === item);
+    return held.length > 0 ? held : known('metric', item, names);
+  });
+  return [...new Set(metrics)];
+}
+
+/** `added` are the scores beyond the five that the results have. */
+export function parseOptions(
+  query: TableQuery,
+  defaultMetrics: ScoreName[],
+  added: readonly ScoreName[],
+): Options {
   const list = <Name extends string>(option: keyof TableQuery, names: readonly Name[]): Name[] =>
     itemsOf(query[option]).map((item) => known(option, item, names));
-  const metrics = list('metric', METRIC_NAMES);
+  const metrics = parseMetrics(query.metric, added);
   const [rows, columns] = [list('rows', SETTING_NAMES), list('columns', SETTING_NAMES)];
   const twice = rows.find((name) => columns.includes(name));
   if (twice) throw new InvalidInputError(`${twice} cannot be in both rows and columns`);

@@ -1,4 +1,5 @@
 import type { Status } from '../domain/status.ts';
+import { hasMoreScores, withScoresOf } from './added-scores.ts';
 import { groupBy, varyingIn } from './conditions.ts';
 import type { ReportExperiment } from './types.ts';
 
@@ -8,10 +9,13 @@ export function isFurther(one: ReportExperiment, other: ReportExperiment): boole
   return one.status !== other.status && PROGRESS.indexOf(one.status) > PROGRESS.indexOf(other.status);
 }
 
-/** A result stays with the sweep that had it first. One that was computed anew, as for a validation split, wins. */
+/**
+ * A result stays with the sweep that had it first, unless a later one has more scores of it. One that was computed
+ * anew, as for a validation split, wins.
+ */
 function supersedes(later: ReportExperiment, earlier: ReportExperiment): boolean {
   if (later.status !== earlier.status) return isFurther(later, earlier);
-  return later.evaluationKey !== earlier.evaluationKey;
+  return later.evaluationKey !== earlier.evaluationKey || hasMoreScores(later, earlier);
 }
 
 /** Experiments of several sweeps with equal settings count once, or a seed would pass for two. */
@@ -25,7 +29,8 @@ export function withoutRepeats(experiments: readonly ReportExperiment[]): {
     if (same.length === 1) return same[0];
     const results = new Set(same.filter(({ result }) => result).map(({ evaluationKey }) => evaluationKey));
     superseded += Math.max(0, results.size - 1);
-    return same.reduce((best, later) => (supersedes(later, best) ? later : best));
+    const chosen = same.reduce((best, later) => (supersedes(later, best) ? later : best));
+    return same.reduce(withScoresOf, chosen);
   });
   return { experiments: kept, superseded };
 }

@@ -1,8 +1,9 @@
 // Who stands on which board of a leaderboard, and with which of the settings that were tried.
 import { defaultOf, namesWhere, type SettingName, type Spec } from '../domain/spec.ts';
+import { isCounted } from '../metrics/descriptions.ts';
 import { whole } from '../platform/numbers.ts';
 import { bestBy } from './best.ts';
-import { directionOf, scoreCell, scoresIn } from './cells.ts';
+import { directionIn, scoreCell, scoresIn } from './cells.ts';
 import {
   conditionsOf,
   groupBy,
@@ -68,7 +69,8 @@ function standingOf(conditions: Group, options: Options): Standing[] {
   const tried = conditions.filter(
     (one) => hasScore(one) || one.runs.some(({ status }) => status === 'failed'),
   );
-  const chosenOn = candidates.length === 1 ? null : shareValidation(candidates) ? 'validation' : 'test';
+  const chosenOn =
+    candidates.length === 1 ? null : isCounted(metric) && shareValidation(candidates) ? 'validation' : 'test';
   const subset = chosenOn === 'validation' ? chosenOn : options.subset;
   const { condition } = bestBy(candidates, metric, { aggregate: 'mean', subset });
   return [{ condition, score: scoreCell(condition, metric, options), tried, chosenOn }];
@@ -91,7 +93,7 @@ function eachResultOnce(experiments: readonly ReportExperiment[]): ReportExperim
 
 /** Those of whole test sets first. */
 export function boardsOf(experiments: readonly ReportExperiment[], options: Options): Board[] {
-  const direction = directionOf(options.metrics[0]!);
+  const direction = directionIn(options.metrics[0]!, [{ runs: [...experiments] }]);
   const boards = groupBy(experiments, BOARD_SETTINGS)
     .flatMap((group) => groupBy(group, group[0].spec.testVariant === 'corrected' ? ['correctedNames'] : []))
     .map((group) => {

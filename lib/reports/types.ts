@@ -52,19 +52,26 @@ export interface ComparedRun {
   seed: number;
   /** An evaluation that is deleted and run again keeps its key, but on a GPU not its predictions. */
   scores: number[];
+  /** Of the score that the request names. */
+  digest?: string;
 }
 
 export interface ComparisonRequest {
   /** Equal keys have equal outcomes, for good. */
   key: string;
   subset: SubsetName | ChosenRows | null;
+  /** A score beyond the five, which is then tested alone. */
+  added?: string;
   /** Without any, the outcome is the system's own score with its interval. */
   baseline: ComparedRun[];
   system: ComparedRun[];
 }
 
+/** By score. */
+export type Tests = Partial<Comparison>;
+
 /** One outcome for each request, in order. Null means that the runs cannot be paired. */
-export type Compare = (requests: readonly ComparisonRequest[]) => Promise<(Comparison | null | 'pending')[]>;
+export type Compare = (requests: readonly ComparisonRequest[]) => Promise<(Tests | null | 'pending')[]>;
 
 export interface DescribedDataset {
   name: string;

@@ -1,23 +1,16 @@
 import { createHash } from 'node:crypto';
+import type { AddedSummary } from '../domain/added-scores.ts';
 import { IN_SUBSET, type PredictionFlags, SUBSET_NAMES, type SubsetName } from '../domain/results.ts';
-import { type AddedFacts, type AddedRow, factsOf, scoreOfRows } from '../metrics/added.ts';
+import { type AddedColumn, type AddedRow, factsOf, scoreOfRows } from '../metrics/added.ts';
 import type { Score } from '../metrics/scores.ts';
 import type { Transaction } from './database/store.ts';
 import { jsonText } from './database/text.ts';
 import { lockState } from './database/transaction.ts';
 
-export interface NewAddedScore extends AddedFacts {
+export interface NewAddedScore extends AddedColumn {
   /** As `variantOf` gives it. */
   variant: string;
-  /** One for each prediction, in test order. Null where a row is not rated. */
-  rows: readonly AddedRow[];
   imported?: boolean;
-}
-
-export interface AddedSummary {
-  whole: Score;
-  /** Null where no row of the subset has the score. */
-  subsets: Record<SubsetName, Score | null>;
 }
 
 async function summarize(tx: Transaction, evaluationId: number, added: NewAddedScore): Promise<AddedSummary> {

@@ -13,6 +13,7 @@ import {
 import type { ChosenRows, ReportExperiment, SubsetScores } from '../../../lib/reports/types.ts';
 import { ConflictError } from '../../../lib/store/database/errors.ts';
 import type { Store } from '../../../lib/store/database/store.ts';
+import { loadAddedColumns } from '../../../lib/store/queries/added-rows.ts';
 import { loadTestColumns } from '../../../lib/store/queries/dataset-columns.ts';
 import { loadComparedPredictions } from '../../../lib/store/queries/reports.ts';
 import { callOnThread } from '../threads/offload.ts';
@@ -76,7 +77,8 @@ function scoresOf(
     // An answer that is kept must hold for whoever runs these cells again.
     if (predictions === '[]')
       throw new ConflictError('a sweep of this table was deleted meanwhile; ask again');
-    return callOnThread('tables', 'scoreColumn', { predictions, subsets });
+    const added = await loadAddedColumns(store, evaluationKey, result!.scores);
+    return callOnThread('tables', 'scoreColumn', { predictions, subsets, added });
   });
 }
 

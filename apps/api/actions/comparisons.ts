@@ -1,11 +1,13 @@
-import type { Comparison } from '../../../lib/metrics/significance.ts';
+import type { AddedRow } from '../../../lib/metrics/added.ts';
 import { memo } from '../../../lib/platform/memo.ts';
 import { pause } from '../../../lib/platform/timing.ts';
-import type { Compare, ComparisonRequest } from '../../../lib/reports/types.ts';
+import type { Compare, ComparisonRequest, Tests } from '../../../lib/reports/types.ts';
 import type { Store } from '../../../lib/store/database/store.ts';
+import { findAddedRows } from '../../../lib/store/queries/added-rows.ts';
 import {
   findComparisons,
   loadComparedPredictions,
+  loadPredictionFlags,
   saveComparison,
 } from '../../../lib/store/queries/reports.ts';
 import type { Context } from '../http/route.ts';
@@ -17,19 +19,26 @@ const MOST_AWAITED = 50;
 /** The rest are asked for again by the next request for their table. */
 const MOST_QUEUED = 5000;
 
-type Outcome = Comparison | null;
+type Outcome = Tests | null;
 
 async function compute(store: Store, request: ComparisonRequest): Promise<Outcome> {
   // It may have been stored since the table that asks for it looked.
   const stored = await findComparisons(store, [request.key]);
   if (stored.has(request.key)) return stored.get(request.key)!;
   const predictions: Record<string, string> = {};
-  for (const { evaluationKey } of [...request.baseline, ...request.system]) {
-    predictions[evaluationKey] ??= await loadComparedPredictions(store, evaluationKey);
+  const addedRows: Record<string, AddedRow[]> = {};
+  const load = request.added ? loadPredictionFlags : loadComparedPredictions;
+  for (const { evaluationKey, digest } of [...request.baseline, ...request.system]) {
+    predictions[evaluationKey] ??= await load(store, evaluationKey);
+    if (!digest) continue;
+    const rows = await findAddedRows(store, evaluationKey, digest);
+    // The score was replaced meanwhile, and may be put back.
+    if (!rows) return null;
+    addedRows[digest] = rows;
   }
   // The sweep was deleted meanwhile, and an outcome must hold for whoever runs these cells again.
   if (Object.values(predictions).includes('[]')) return null;
-  const outcome = await offload('comparison', [request, predictions]);
+  const outcome = await offload('comparison', [request, predictions, addedRows]);
   await saveComparison(store, request.key, outcome);
   return outcome;
 }

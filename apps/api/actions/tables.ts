@@ -1,9 +1,11 @@
+import { createHash } from 'node:crypto';
 import { isBuiltInSubset } from '../../../lib/domain/results.ts';
 import { listOf } from '../../../lib/domain/sweep.ts';
 import { memo } from '../../../lib/platform/memo.ts';
 import { mapPaced } from '../../../lib/platform/paced.ts';
 import type { ResultFilter } from '../../../lib/protocol/results.ts';
 import type { TableList } from '../../../lib/protocol/tables.ts';
+import { addedNamesOf } from '../../../lib/reports/added-scores.ts';
 import { narrow, tablesFor } from '../../../lib/reports/build.ts';
 import type { TableName } from '../../../lib/reports/query.ts';
 import type { ComparisonRequest, ReportExperiment, TableSource } from '../../../lib/reports/types.ts';
@@ -33,6 +35,18 @@ async function experimentsOf(selection: Selection): Promise<ReportExperiment[]> 
   return (await selection.entries()).map(({ experiment }) => experiment);
 }
 
+function addedIn(experiments: readonly ReportExperiment[], { key }: Selection): TableList['added'] {
+  const names = addedNamesOf(experiments);
+  if (names.length === 0) return undefined;
+  return {
+    names,
+    awaited: experiments.some(
+      ({ spec, result }) => result && spec.metrics.some((name) => !result.scores[name]),
+    ),
+    revision: createHash('sha1').update(key).digest('hex'),
+  };
+}
+
 export async function listTables(store: Store, filter: ResultFilter): Promise<TableList> {
   const [selection, revision] = await Promise.all([select(store, filter), testColumnsRevision(store)]);
   return lists([selection.key, revision], async () => {
@@ -41,6 +55,7 @@ export async function listTables(store: Store, filter: ResultFilter): Promise<Ta
       items: tablesFor(experiments.map(({ spec }) => spec)).map((name) => ({ name })),
       nextCursor: null,
       columns: await listColumnSubsets(store, experiments, revision),
+      added: addedIn(experiments, selection),
     };
   });
 }

@@ -1,3 +1,4 @@
+import type { AddedColumn } from '../../../lib/metrics/added.ts';
 import { buildTable } from '../../../lib/reports/build.ts';
 import { scoreSubsets } from '../../../lib/reports/column-subsets.ts';
 import type { TableName, TableQuery } from '../../../lib/reports/query.ts';
@@ -70,9 +71,11 @@ export function drawTested(table: TestedTable): Promise<Outcome> {
 export function scoreColumn({
   predictions,
   subsets,
+  added,
 }: {
   predictions: string;
   subsets: ChosenRows[];
+  added: AddedColumn[];
 }): Promise<Outcome> {
-  return outcomeOf(() => scoreSubsets(JSON.parse(predictions), subsets));
+  return outcomeOf(() => scoreSubsets(JSON.parse(predictions), subsets, added));
 }

@@ -1,3 +1,5 @@
+import { describeScore } from '../../metrics/descriptions.ts';
+import { counted } from '../../platform/numbers.ts';
 import type { Cell, CellOf, Part } from '../types.ts';
 
 /** A cell for people. The detail goes beside the value, or under it where room is short. */
@@ -15,9 +17,12 @@ export interface Column {
 
 const whole = new Intl.NumberFormat('en-US', { maximumFractionDigits: 0 });
 
-export function signed(value: number): string {
-  const size = Math.abs(value).toFixed(2);
-  return size === '0.00' ? size : `${value < 0 ? '-' : '+'}${size}`;
+/** Those of a score, or of a figure that is none. */
+export const digitsOf = (metric?: string): number => (metric ? describeScore(metric).digits : 2);
+
+export function signed(value: number, digits = 2): string {
+  const size = Math.abs(value).toFixed(digits);
+  return Number(size) === 0 ? size : `${value < 0 ? '-' : '+'}${size}`;
 }
 
 export function share(percent: number): string {
@@ -27,9 +32,9 @@ export function share(percent: number): string {
   return text === '100.0' && percent < 100 - 1e-9 ? '>99.9%' : `${text}%`;
 }
 
-const STYLES: Record<CellOf<'number'>['style'], (value: number) => string> = {
+const STYLES: Record<CellOf<'number'>['style'], (value: number, digits: number) => string> = {
   count: (value) => whole.format(value),
-  score: (value) => value.toFixed(2),
+  score: (value, digits) => value.toFixed(digits),
   difference: signed,
   share,
   relative: (value) => `${signed(value)}%`,
@@ -42,19 +47,41 @@ export function missingSeeds({ missing, of }: CellOf<'score'>): string {
 }
 
 function writeScore(cell: CellOf<'score'>): Written {
-  const { value, sd, n, of, interval } = cell;
+  const { value, sd, n, of, interval, rows, metric } = cell;
   if (value === null) return { value: missingSeeds(cell), detail: `(n=0 of ${of})` };
-  const range = interval ? `[${interval.map((end) => end.toFixed(2)).join(', ')}] ` : '';
+  const digits = digitsOf(metric);
+  const range = interval ? `[${interval.map((end) => end.toFixed(digits)).join(', ')}] ` : '';
+  const seeds = n === of ? `n=${n}` : `n=${n} of ${of}; ${missingSeeds(cell)}`;
   return {
-    value: sd === null ? value.toFixed(2) : `${value.toFixed(2)} ± ${sd.toFixed(2)}`,
-    detail: range + (n === of ? `(n=${n})` : `(n=${n} of ${of}; ${missingSeeds(cell)})`),
+    value: value.toFixed(digits) + (sd === null ? '' : ` ± ${sd.toFixed(digits)}`),
+    detail: `${range}(${seeds}${rows === undefined ? '' : `; ${counted(rows, 'row')} rated`})`,
   };
 }
 
-export function writeGain({ value, test }: Pick<CellOf<'gain'>, 'value' | 'test'>): Written {
-  if (!test) return { value: signed(value), detail: '(no test)' };
-  const p = test.p < 0.001 ? 'p<0.001' : `p=${test.p.toFixed(3)}`;
-  return { value: signed(value), detail: `[${test.simultaneousInterval.map(signed).join(', ')}] ${p}` };
+type Gain = Pick<CellOf<'gain'>, 'value' | 'test' | 'metric' | 'rows' | 'values'>;
+
+export function writeGain({ value, test, metric, rows, values = [] }: Gain): Written {
+  const write = (points: number): string => signed(points, digitsOf(metric));
+  const having = values.filter((one) => one !== null).length;
+  const remarks = [
+    !test && 'no test',
+    rows !== undefined && `on ${counted(rows, 'row')}`,
+    having < values.length && `${having} of ${values.length} runs`,
+  ].filter(Boolean);
+  const detail = [
+    test && `[${test.simultaneousInterval.map(write).join(', ')}]`,
+    test && (test.p < 0.001 ? 'p<0.001' : `p=${test.p.toFixed(3)}`),
+    remarks.length > 0 && `(${remarks.join('; ')})`,
+  ];
+  return { value: write(value), detail: detail.filter(Boolean).join(' ') };
+}
+
+function writeNumber({ style, value, published, interval, metric }: CellOf<'number'>): Written {
+  const write = (figure: number): string => STYLES[style](figure, digitsOf(metric));
+  return {
+    value: write(value) + (published ? '†' : ''),
+    detail: interval ? `[${interval.map(write).join(', ')}]` : '',
+  };
 }
 
 function write(cell: Cell): Written {
@@ -64,7 +91,7 @@ function write(cell: Cell): Written {
     case 'text':
       return { value: cell.text, detail: '' };
     case 'number':
-      return { value: STYLES[cell.style](cell.value) + (cell.published ? '†' : ''), detail: '' };
+      return writeNumber(cell);
     case 'score':
       return writeScore(cell);
     case 'gain':

@@ -1,6 +1,6 @@
-import type { MetricName } from '../../metrics/scores.ts';
+import type { ScoreName } from '../../metrics/descriptions.ts';
 import { median } from '../../metrics/summary.ts';
-import { EMPTY, metricLabel, numberCell, publishedCell, scoreCell } from '../cells.ts';
+import { EMPTY, metricLabel, numberCell, onScaleOf, publishedCell, scoreCell } from '../cells.ts';
 import type { Condition } from '../conditions.ts';
 import { titled } from '../layout.ts';
 import { PUBLISHED_CORRECTION_GAINS } from '../published.ts';
@@ -27,21 +27,22 @@ function heading({ spec }: Condition): string {
   return `${spec.trainVariant} train, ${spec.testVariant} test`;
 }
 
-function medianRow({ spec }: Condition, cells: readonly Cell[]): Row {
+function medianRow({ spec }: Condition, cells: readonly Cell[], metric: ScoreName, context: Context): Row {
   const gains = cells.filter((cell) => cell.kind === 'gain');
-  const values = gains.map((gain) => gain.value);
   const experiments = gains.flatMap((gain) => gain.experiments);
-  return {
-    labels: [spec.trainVariant, spec.testVariant, 'measured'],
-    cells: [
-      numberCell(median(values), 'difference', experiments),
-      numberCell(median(values.map(Math.abs)), 'score', experiments),
+  const row: Row = { labels: [spec.trainVariant, spec.testVariant, 'measured'], cells: [] };
+  context.gains.onceTested(() => {
+    const values = gains.map((gain) => gain.value);
+    row.cells = [
+      onScaleOf(metric, numberCell(median(values), 'difference', experiments)),
+      onScaleOf(metric, numberCell(median(values.map(Math.abs)), 'score', experiments)),
       numberCell(values.length, 'count'),
-    ],
-  };
+    ];
+  });
+  return row;
 }
 
-function publishedRows({ conditions: [{ spec }] }: Section, metric: MetricName, { options }: Context): Row[] {
+function publishedRows({ conditions: [{ spec }] }: Section, metric: ScoreName, { options }: Context): Row[] {
   if (spec.dataset !== 'vanilla' || spec.testDataset !== 'vanilla' || metric !== 'bleu' || options.subset) {
     return [];
   }
@@ -51,7 +52,7 @@ function publishedRows({ conditions: [{ spec }] }: Section, metric: MetricName, 
   }));
 }
 
-function partsOf(section: Section, metric: MetricName, context: Context): Part[] {
+function partsOf(section: Section, metric: ScoreName, context: Context): Part[] {
   const { title, layout, columns, lines } = section;
   const name = metricLabel(metric, section.conditions);
   // Each corrected test set is set against the raw one, for the same weights.
@@ -71,6 +72,8 @@ function partsOf(section: Section, metric: MetricName, context: Context): Part[]
     medianRow(
       column,
       gains.map(({ cells }) => cells[at]!),
+      metric,
+      context,
     ),
   );
   return [

@@ -3,6 +3,7 @@ import { InvalidInputError } from '../../platform/errors.ts';
 import { EMPTY, metricLabel, scoreCell } from '../cells.ts';
 import { groupBy, keyOf, valueNamed, without, type Condition } from '../conditions.ts';
 import { benchmarksApart, describe, separating, type Layout } from '../layout.ts';
+import { briefValue } from '../long-text.ts';
 import { diagnosticsPart, sectionsOf, type Context, type ScoreTable, type Section } from '../sections.ts';
 import type { Part } from '../types.ts';
 
@@ -42,7 +43,7 @@ function gainPart(section: Section, baseline: string, context: Context): Part {
     return before === undefined || before === after ? [] : [{ column, before, after }];
   });
   return {
-    title: `gain over ${setting} ${value}`,
+    title: `gain over ${setting} ${briefValue(setting, value)}`,
     labels: section.layout.rows,
     columns: headings(
       section,

@@ -1,4 +1,5 @@
-import type { MetricName } from '../../metrics/scores.ts';
+import type { ScoreName } from '../../metrics/descriptions.ts';
+import { addedWarnings } from '../added-scores.ts';
 import { EMPTY, metricLabel, scoreCell } from '../cells.ts';
 import { groupBy, without } from '../conditions.ts';
 import { describe, labelsOf, titled } from '../layout.ts';
@@ -23,7 +24,7 @@ function headings(section: Section): string[] {
   return percents(section).map((percent) => `${percent}%`);
 }
 
-function scorePart(section: Section, metric: MetricName, { options }: Context): Part {
+function scorePart(section: Section, metric: ScoreName, { options }: Context): Part {
   return {
     title: titled(section.title, metricLabel(metric, section.conditions)),
     labels: section.layout.rows,
@@ -36,7 +37,7 @@ function scorePart(section: Section, metric: MetricName, { options }: Context): 
 }
 
 /** The gain at each fraction, then the mean over the fractions that both lines have. */
-function gainCells(baseline: Line, system: Line, metric: MetricName, { gains }: Context): Cell[] {
+function gainCells(baseline: Line, system: Line, metric: ScoreName, { gains }: Context): Cell[] {
   const each = baseline.cells.flatMap((before, at) => gains.cells([before], [system.cells[at]], [metric]));
   const shared = ({ cells }: Line): Line['cells'] =>
     cells.filter((_, at) => baseline.cells[at] && system.cells[at]);
@@ -45,7 +46,7 @@ function gainCells(baseline: Line, system: Line, metric: MetricName, { gains }: 
   return [...each, ...overall];
 }
 
-function gainPart(section: Section, metric: MetricName, context: Context): Part {
+function gainPart(section: Section, metric: ScoreName, context: Context): Part {
   const names = without(section.layout.rows, 'masking');
   const arms = section.lines.map((line) => ({ ...line.conditions[0], line }));
   return {
@@ -98,7 +99,7 @@ export const fractionsTable: ScoreTable = (all, context) => {
     parts.push(publishedGainPart(section, context, 'fractions'), diagnosticsPart(section));
   }
   const yLabel = metrics.length === 1 ? metricLabel(metrics[0]!, shown.conditions) : 'score';
-  const warnings = predictionWarnings(shown.conditions);
+  const warnings = [...addedWarnings(shown.conditions, metrics), ...predictionWarnings(shown.conditions)];
   const figure = {
     xLabel: 'training data used (%)',
     yLabel,

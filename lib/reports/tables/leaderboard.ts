@@ -1,8 +1,11 @@
 import { withoutPin } from '../../domain/dataset.ts';
 import { defaultOf, isMoot, SETTING_NAMES, type SettingName } from '../../domain/spec.ts';
+import { formatScore, isCounted } from '../../metrics/descriptions.ts';
 import { InvalidInputError } from '../../platform/errors.ts';
 import { counted, whole } from '../../platform/numbers.ts';
+import { addedNotes } from '../added-scores.ts';
 import {
+  directionIn,
   directionOf,
   EMPTY,
   idsOf,
@@ -13,10 +16,11 @@ import {
   textCell,
 } from '../cells.ts';
 import { listed, varies, without } from '../conditions.ts';
-import { Gains, requestFor, sumCounts, type GainCounts } from '../gains.ts';
+import { Gains, sumCounts, type GainCounts } from '../gains.ts';
+import { addedScoreCells, addIntervals } from '../intervals.ts';
 import { describe, labelsOf } from '../layout.ts';
 import { groupLetter, levelGroups } from '../level-groups.ts';
-import { signatureNotes, subsetNote, warningsFor } from '../notes.ts';
+import { longTextNotes, signatureNotes, subsetNote, warningsFor } from '../notes.ts';
 import { PUBLISHED_CAVEAT, PUBLISHED_MODELS, publishedScore } from '../published.ts';
 import type { Options } from '../query.ts';
 import { BOARD_SETTINGS, boardsOf, type Board, type Standing } from '../standings.ts';
@@ -33,23 +37,6 @@ interface Tested extends Board {
   counts: GainCounts;
 }
 
-/** Gives each score its interval, and returns how many are pending. */
-async function addIntervals({ standings }: Board, options: Options, compare: Compare): Promise<number> {
-  const requests = standings.map(({ condition, score }) =>
-    requestFor(
-      [],
-      condition.runs.filter((_, at) => score.values![at] !== null),
-      options.subset,
-    ),
-  );
-  const outcomes = requests.length > 0 ? await compare(requests) : [];
-  outcomes.forEach((outcome, at) => {
-    const interval = outcome === 'pending' ? undefined : outcome?.[options.metrics[0]!]?.interval;
-    if (interval) standings[at]!.score.interval = interval;
-  });
-  return outcomes.filter((outcome) => outcome === 'pending').length;
-}
-
 /** A board's tests are corrected among themselves, so that its groups do not depend on other boards. */
 async function test(board: Board, options: Options, compare: Compare): Promise<Tested> {
   const grouped = board.standings.slice(0, MOST_GROUPED);
@@ -62,7 +49,11 @@ async function test(board: Board, options: Options, compare: Compare): Promise<T
   );
   const [counts, pendingIntervals] = await Promise.all([
     gains.test(compare),
-    addIntervals(board, options, compare),
+    addIntervals(
+      board.standings.map(({ score }) => score),
+      board.standings.flatMap(({ condition }) => condition.runs),
+      compare,
+    ),
   ]);
   const differing = pairs.filter(({ gain }) => gain.kind === 'gain' && gain.test && gain.test.p < 0.05);
   const complete = counts.pending + counts.untestable === 0 && grouped.length > 0;
@@ -174,7 +165,22 @@ function twoSeedsWarning({ title, standings, groups }: Tested): string | false {
   return (
     widest !== undefined &&
     `Two seeds can tell little apart: on ${title}, ${widest.map(({ condition }) => condition.spec.model).join(' and ')} ` +
-      `count as level at a gap of ${gapOf(widest).toFixed(2)}. Run a third seed.`
+      `count as level at a gap of ${formatScore(widest[0].score.metric!, gapOf(widest))}. Run a third seed.`
+  );
+}
+
+/** A board without them would pass for one that they are not good enough for. */
+function unrankedWarning(boards: readonly Board[], { metrics: [metric] }: Options): string | false {
+  if (isCounted(metric!)) return false;
+  const models = boards.flatMap(({ conditions, standings }) =>
+    conditions
+      .filter(({ runs }) => runs.some(({ result }) => result))
+      .map(({ spec }) => spec.model)
+      .filter((model) => !standings.some(({ condition }) => condition.spec.model === model)),
+  );
+  return (
+    models.length > 0 &&
+    `Not ranked, for lack of ${metricLabel(metric!, [])}: ${listed([...new Set(models)])}.`
   );
 }
 
@@ -211,26 +217,32 @@ export async function leaderboard(
   const ranked = all.filter(({ standings }) => standings.length > 0);
   const boards = await Promise.all(ranked.map((board) => test(board, options, compare)));
   const parts = boards.map((board) => partOf(board, labels, options));
-  const counts = sumCounts(boards.map((board) => board.counts));
-  const shown = boards.flatMap(({ standings }) => standings.map(({ condition }) => condition));
   const metric = options.metrics[0]!;
+  const others = addedScoreCells(parts).filter((cell) => cell.metric !== metric);
+  const counts = sumCounts(boards.map((board) => board.counts));
+  counts.pending += await addIntervals(others, experiments, compare);
+  const shown = boards.flatMap(({ standings }) => standings.map(({ condition }) => condition));
   const notes = [
     ...boards.flatMap((board) => verdictOf(board, labels)),
     `A score is the mean ± sd over n seeds, and ${metricLabel(metric, shown)} has its 95% interval over sentences and seeds.` +
-      (directionOf(metric) < 0 ? ' Lower is better.' : ''),
+      (directionIn(metric, shown) < 0 ? ' Lower is better.' : ''),
     counts.all > 0 &&
       'Systems that share a letter are level: their test does not tell them apart at p<0.05, which does not show that they are equal. ' +
         'Each two systems of a board are tested on the same sentences, corrected for all its pairs (Bonferroni, Holm).',
     `Settings tried are counted among the ${counted(experiments.length, 'experiment')} that were asked for, seeds aside.`,
     options.subset && subsetNote(options.subset),
+    ...addedNotes(shown, options.metrics),
+    ...longTextNotes(shown),
     ...signatureNotes(shown, options),
   ];
   const warnings = [
     ...warningsFor(
       shown,
+      options,
       counts,
       all.flatMap(({ conditions }) => conditions),
     ),
+    unrankedWarning(all, options),
     ...cautions(boards, parts),
   ];
   return {
@@ -239,7 +251,7 @@ export async function leaderboard(
     warnings: warnings.filter((text) => typeof text === 'string'),
     notes:
       parts.length === 0
-        ? ['No experiment has a score yet.']
+        ? [`No experiment has ${isCounted(metric) ? 'a score' : metricLabel(metric, [])} yet.`]
         : notes.filter((text) => typeof text === 'string'),
     pending: counts.pending,
   };

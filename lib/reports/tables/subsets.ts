@@ -1,4 +1,5 @@
 import { SUBSET_NAMES } from '../../domain/results.ts';
+import { isCounted } from '../../metrics/descriptions.ts';
 import { mean } from '../../metrics/summary.ts';
 import { EMPTY, idsOf, metricLabel, numberCell, rowsIn, scoreCell } from '../cells.ts';
 import { validates, type Condition } from '../conditions.ts';
@@ -51,7 +52,7 @@ export const subsetsTable: ScoreTable = (conditions, { options: { metrics, aggre
     const scored = !column && section.conditions.some(validates) ? [...testSets, 'validation'] : testSets;
     const scores = metrics.map((metric) =>
       partOf(section, metricLabel(metric, section.conditions), scored, (condition, subset) =>
-        subset === 'validation' && !validates(condition)
+        subset === 'validation' && !(validates(condition) && isCounted(metric))
           ? EMPTY
           : scoreCell(condition, metric, { aggregate, subset }),
       ),

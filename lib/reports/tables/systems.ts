@@ -1,5 +1,5 @@
 import { isUploaded } from '../../domain/upload.ts';
-import type { MetricName } from '../../metrics/scores.ts';
+import { isRating, type ScoreName } from '../../metrics/descriptions.ts';
 import { mean } from '../../metrics/summary.ts';
 import { EMPTY, idsOf, metricLabel, numberCell, publishedCell, scoreCell } from '../cells.ts';
 import { groupBy, modelNameOf, valueNamed, without, type Condition } from '../conditions.ts';
@@ -23,7 +23,7 @@ const PUBLISHED_BASELINE = 'vogue as published';
 /** One column: a dataset, by its place among the section's columns, and a metric. */
 interface Slot {
   at: number;
-  metric: MetricName;
+  metric: ScoreName;
   published: (model: string) => number | null;
 }
 
@@ -145,6 +145,8 @@ function relativeRow(view: View, team: readonly Line[], baseline?: Line): Row {
   return {
     labels: [team.length > 1 ? `mean of ${models}` : models, ...team[0]!.labels.slice(1), over, 'measured'],
     cells: view.slots.map(({ at, metric, published }) => {
+      // Its scale has no true zero.
+      if (isRating(metric)) return EMPTY;
       const scoreOf = ({ cells }: Line): number | null =>
         cells[at] ? scoreCell(cells[at], metric, { ...view.options, aggregate: 'mean' }).value : null;
       const gain = relativeGain(team.map(scoreOf), baseline ? scoreOf(baseline) : published('vogue'));

@@ -1,3 +1,4 @@
+import { type StoredSummary, withAddedScores } from '../../domain/added-scores.ts';
 import type { DatasetVersion } from '../../domain/dataset.ts';
 import type { Experiment } from '../../domain/experiment.ts';
 import type { EvaluationResult } from '../../domain/results.ts';
@@ -10,6 +11,7 @@ import type { Store } from '../database/store.ts';
 import { fromJson } from '../database/text.ts';
 import { Prisma } from '../generated/client.ts';
 import { AWAITED_EPOCHS } from '../scheduler/lineage.ts';
+import { ADDED_SUMMARIES } from './added-rows.ts';
 import { decodeCursor, placeSchema, toPage } from './paging.ts';
 import { progressAsOf } from './progress.ts';
 import { findSweep } from './sweeps.ts';
@@ -26,6 +28,7 @@ interface ExperimentRow
   position: number;
   spec: Partial<Spec>;
   result: EvaluationResult | null;
+  added: StoredSummary[] | null;
   validationData: DatasetVersion | null;
   recorderId: string | null;
   attempts: AttemptRow[];
@@ -40,7 +43,7 @@ async function readExperiments({ db }: Store, chosen: Prisma.Sql): Promise<Exper
     SELECT coalesce(json_agg(x), '[]')::text AS json FROM (
       SELECT e.id, e.sweep_id AS "sweepId", e.position, e.status, e.spec,
         extract(epoch FROM now())::float8 * 1000 AS now,
-        CASE WHEN e.status = 'succeeded' THEN v.result END AS result,
+        CASE WHEN e.status = 'succeeded' THEN v.result END AS result, ${ADDED_SUMMARIES} AS added,
         CASE WHEN e.status = 'failed' THEN v.error END AS error,
         CASE WHEN e.status = 'queued' THEN (
           SELECT coalesce(waiting_reason, 'it goes on from the same run with epochs=' || ${AWAITED_EPOCHS})
@@ -66,7 +69,9 @@ function describeAttempt({ codeVersion: _code, progress: _progress, ...row }: At
   };
 }
 
-function describeExperiment({ id, sweepId, status, result, attempts, ...row }: ExperimentRow): Experiment {
+function describeExperiment({ id, sweepId, status, attempts, ...row }: ExperimentRow): Experiment {
+  const spec = completeSpec(row.spec);
+  const result = withAddedScores(row.result, row.added, spec);
   const current = attempts.find((attempt) => attempt.status === 'running');
   const recorder = attempts.find((attempt) => attempt.id === row.recorderId);
   const trainer = attempts.findLast((attempt) => attempt.trains && attempt.device !== null);
@@ -74,7 +79,7 @@ function describeExperiment({ id, sweepId, status, result, attempts, ...row }: E
     id,
     sweepId,
     status,
-    spec: completeSpec(row.spec),
+    spec,
     scores: result?.scores ?? null,
     warnings: result?.warnings ?? [],
     rows: result?.rows ?? null,
@@ -98,6 +103,7 @@ function describeExperiment({ id, sweepId, status, result, attempts, ...row }: E
       codeVersion: recorder?.codeVersion ?? null,
       device: (trainer ?? recorder)?.device ?? null,
       engine: (trainer ?? recorder)?.engine ?? null,
+      ...(result?.endpoint && { endpoint: result.endpoint }),
       imported: result !== null && row.imported,
     },
   };

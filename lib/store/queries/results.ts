@@ -2,6 +2,7 @@
 import { createHash } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import { versionHash } from '../../datasets/versions.ts';
+import { type StoredSummary, withAddedScores } from '../../domain/added-scores.ts';
 import type { DatasetVersion } from '../../domain/dataset.ts';
 import { completeSpec } from '../../domain/spec.ts';
 import type { Scores } from '../../metrics/scores.ts';
@@ -10,6 +11,7 @@ import { mapPaced } from '../../platform/paced.ts';
 import type { HashedVersion, Origin, ReportExperiment } from '../../reports/types.ts';
 import type { Store } from '../database/store.ts';
 import { Prisma } from '../generated/client.ts';
+import { ADDED_SUMMARIES } from './added-rows.ts';
 
 /** At a few kilobytes each. A lab with more is still answered, but reads some sweeps anew for each question. */
 const MOST_HELD = 200_000;
@@ -21,7 +23,7 @@ export interface SweepStamp {
   owner: string;
   /** In milliseconds since 1970. */
   submitted: number;
-  /** The last event that changed the status of one of its experiments. */
+  /** The last event that changed the status or the scores of one of its experiments. */
   lastChange: number;
   /** When an upload last brought warnings, which results of release 0.1.0 take on without an event. */
   warned: string | null;
@@ -84,7 +86,11 @@ export function stampSweeps(store: Store, idsOrNames?: readonly string[]): Promi
 }
 
 type Row = Omit<StoredResult, 'origin'> &
-  Omit<Origin, 'train' | 'test'> & { train: DatasetVersion; test: DatasetVersion };
+  Omit<Origin, 'train' | 'test'> & {
+    train: DatasetVersion;
+    test: DatasetVersion;
+    added: StoredSummary[] | null;
+  };
 
 /** Thousands of results name the same few versions and signatures, which would be most of their memory. */
 function sharer(): <Value>(value: Value, make?: (value: Value) => Value) => Value {
@@ -102,7 +108,7 @@ async function readResults({ db }: Store, which: Prisma.Sql): Promise<StoredResu
       'id', e.id, 'position', e.position, 'status', e.status, 'spec', e.spec, 'evaluationKey', v.key,
       'imported', v.imported, 'result', CASE WHEN e.status = 'succeeded' THEN v.result END,
       'finishedAt', CASE WHEN e.status = 'succeeded' THEN v.finished_at END,
-      'train', t.data, 'test', v.data, 'validation', v.validation_data -> 'validation',
+      'added', ${ADDED_SUMMARIES}, 'train', t.data, 'test', v.data, 'validation', v.validation_data -> 'validation',
       'modelRevision', t.model_revision, 'engineVersion', t.engine_version)::text AS json
     FROM experiments e
     CROSS JOIN LATERAL (SELECT * FROM evaluations WHERE id = e.evaluation_id OFFSET 0) v
@@ -116,7 +122,9 @@ async function readResults({ db }: Store, which: Prisma.Sql): Promise<StoredResu
   };
   return mapPaced(rows, ({ json }) => {
     const row = JSON.parse(json) as Row;
-    const { train, test, validation, modelRevision, engineVersion, result, finishedAt } = row;
+    const { train, test, validation, modelRevision, engineVersion, finishedAt } = row;
+    const spec = completeSpec(row.spec);
+    const result = withAddedScores(row.result, row.added, spec);
     shareSignatures(result?.validation);
     for (const part of result ? [result, ...Object.values(result.subsets)] : []) shareSignatures(part.scores);
     // V8 reads these several times as fast if they share a layout, which the fields and the copy of the spec ensure.
@@ -127,7 +135,7 @@ async function readResults({ db }: Store, which: Prisma.Sql): Promise<StoredResu
       evaluationKey: row.evaluationKey,
       imported: row.imported,
       result,
-      spec: { ...completeSpec(row.spec) },
+      spec: { ...spec },
       finishedAt: finishedAt && new Date(finishedAt).toISOString(),
       origin: share({ train: hashed(train), test: hashed(test), validation, modelRevision, engineVersion }),
     };

@@ -87,7 +87,7 @@ describe.skipIf(!hasPython)('an ONNX export', { timeout: 300_000 }, () => {
     const { tokens } = described;
     for (const change of [{ beams: 1 }, { outputIds: null }, { tokens: { ...tokens, forcesEnd: false } }])
       await expect(check(change), JSON.stringify(change)).rejects.toThrow(/differs from ours on \d of 4/);
-    await expect(check({ formatVersion: 2 })).rejects.toThrow('upgrade verbalab');
+    await expect(check({ formatVersion: 3 })).rejects.toThrow('upgrade verbalab');
   });
 
   test('runs in Node from the packed package, once its peer is there', async () => {

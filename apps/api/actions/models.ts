@@ -3,6 +3,7 @@ import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import type { ArtifactFile } from '../../../lib/domain/attempt.ts';
+import { isEndpoint } from '../../../lib/domain/endpoint.ts';
 import { settingsOf } from '../../../lib/domain/spec.ts';
 import { isUploaded } from '../../../lib/domain/upload.ts';
 import { MANIFEST_FILE, readManifest } from '../../../lib/models/checkpoints/manifest.ts';
@@ -46,7 +47,7 @@ interface StoredWeights {
 
 async function findWeights(store: Store, experimentId: string): Promise<StoredWeights> {
   const { trainingKey, spec } = await findModel(store, experimentId);
-  if (spec.model.startsWith('endpoint:'))
+  if (isEndpoint(spec.model))
     throw new ConflictError(`${spec.model} is served elsewhere, and has no weights to export`);
   const [weights] = await useArtifacts(store.db, trainingKey, 'weights');
   if (!weights)

@@ -5,14 +5,25 @@ import { add, embed, layerNorm, scale } from '../../../engine/layers.ts';
 import * as op from '../../../engine/ops.ts';
 import type { Parameters } from '../../../engine/parameters.ts';
 import type { TargetView, View } from '../../../engine/view.ts';
-import type { Layers } from '../../pretrained/blueprint.ts';
+import type { EncoderDecoder } from '../../seq2seq/architecture.ts';
 import type { BartConfig } from './config.ts';
 
 /** The first two rows of the position tables are never used. */
 const POSITION_OFFSET = 2;
 const NORM_EPSILON = 1e-5;
 
-export function bart(config: BartConfig, parameters: Parameters): Layers {
+/** The tokens whose results are read, and a view of only those. */
+interface ReadTokens {
+  rows: Tensor;
+  view: TargetView;
+}
+
+interface BartLayers extends EncoderDecoder {
+  /** With `read`, the last layer takes no more of the other tokens than their keys and values. */
+  decode(view: TargetView, read?: ReadTokens): Tensor;
+}
+
+export function bart(config: BartConfig, parameters: Parameters): BartLayers {
   const heads = {
     count: config.encoder_attention_heads,
     width: config.d_model / config.encoder_attention_heads,
@@ -43,13 +54,14 @@ export function bart(config: BartConfig, parameters: Parameters): Layers {
     return norm(add(x, view.dropout.apply(change, config.dropout)), normName);
   }
 
-  function selfAttention(x: Tensor, view: View, layer: string): Tensor {
+  function selfAttention(x: Tensor, view: View, layer: string, rows?: Tensor): Tensor {
     const name = `${layer}.self_attn`;
+    const kept = (all: Tensor): Tensor => (rows ? embed(all, rows) : all);
     const attended = view.selfAttention(
       dense(x, `${name}.q_proj`, `${name}.k_proj`, `${name}.v_proj`),
       attention,
     );
-    return residual(x, dense(attended, `${name}.out_proj`), view, `${name}_layer_norm`);
+    return residual(kept(x), dense(kept(attended), `${name}.out_proj`), view, `${name}_layer_norm`);
   }
 
   function crossAttention(x: Tensor, view: TargetView, index: number): Tensor {
@@ -76,11 +88,12 @@ export function bart(config: BartConfig, parameters: Parameters): Layers {
     });
   }
 
-  function decode(view: TargetView): Tensor {
+  function decode(view: TargetView, read?: ReadTokens): Tensor {
     let x = embeddings(view, 'decoder');
     for (let index = 0; index < config.decoder_layers; index++) {
-      x = selfAttention(x, view, `decoder.layers.${index}`);
-      x = crossAttention(x, view, index);
+      const only = index === config.decoder_layers - 1 ? read : undefined;
+      x = selfAttention(x, view, `decoder.layers.${index}`, only?.rows);
+      x = crossAttention(x, only?.view ?? view, index);
       x = feedForward(x, view, `decoder.layers.${index}`);
     }
     return x;

@@ -80,7 +80,7 @@ export class Evaluator {
     const outputs = this.verbalizer.decode(inputs, decoding, (step) => {
       const secondsLeft = step > 0 ? (elapsed() / step) * (total - step) : undefined;
       this.reporter.progress({ phase: 'decoding', step, total, secondsLeft });
-    });
+    }) as ModelOutput[];
     this.reporter.log('info', `decoded ${total} rows in ${elapsed().toFixed(1)} s`);
     this.decoded.set(key, outputs);
     return outputs;

@@ -3,6 +3,7 @@ import type { ModelInput, ModelOutput, TrainingExample } from '../domain/example
 import type { Prompt, PromptSettings } from '../domain/prompt.ts';
 import type { DecodingSettings, Recipe, Spec, ModelDefaults, Objection } from '../domain/spec.ts';
 import type { Backend, MemoryNeed, Pending } from '../engine/backend.ts';
+import type { RemoteOptions } from './endpoint/remote.ts';
 
 export interface StepResult {
   /** Mean over the batch's target tokens. Not finite when the run has diverged. */
@@ -44,7 +45,7 @@ export interface Verbalizer {
     inputs: readonly ModelInput[],
     settings: DecodingSettings,
     onProgress?: (done: number) => void,
-  ): ModelOutput[];
+  ): ModelOutput[] | Promise<ModelOutput[]>;
   /**
    * False when the vocabulary has no way to write some of a reference. `example` is its row, with the reference
    * as the target, for a model whose vocabulary relies on placeholders.
@@ -70,6 +71,8 @@ export interface OpenOptions {
   backend: () => Promise<Backend>;
   /** Lines about downloads and first-time set-up. */
   report: (message: string) => void;
+  /** For a model that is served elsewhere. */
+  remote?: RemoteOptions;
 }
 
 export interface ModelIdentity {

@@ -5,6 +5,7 @@ import type { ScoredExample } from '../metrics/metric.ts';
 import type { ModelMetricName } from '../metrics/model-metrics.ts';
 import { attemptSchema } from './attempt.ts';
 import { failureSchema } from './failure.ts';
+import { countSchema } from './fields.ts';
 import { progressSchema } from './progress.ts';
 import type { AddedSettings } from './spec.ts';
 import { statusSchema } from './status.ts';
@@ -21,7 +22,15 @@ export const scoringSchema = z
   })
   .meta({ id: 'Scoring' });
 
+export const scoringFailureSchema = z.object({
+  metric: z.string(),
+  error: failureSchema,
+  experiments: countSchema.describe('How many it befell'),
+  experimentId: z.string().describe('The first of them'),
+});
+
 export type Scoring = z.infer<typeof scoringSchema>;
+export type ScoringFailure = z.infer<typeof scoringFailureSchema>;
 
 export interface PlannedScorer {
   metric: ModelMetricName;

@@ -22,6 +22,7 @@ import type { Curves, LogLine, LogQuery } from '../protocol/experiments.ts';
 import type { ModelFolder, Verbalization, VerbalizeRequest } from '../protocol/models.ts';
 import type { Caller, Readiness, Worker } from '../protocol/operations.ts';
 import type { NumberedPrediction, PredictionFilter, PredictionQuery } from '../protocol/predictions.ts';
+import type { Prompt } from '../domain/prompt.ts';
 import type { Rating, RatingOptions, RatingWithValues, StoredRating } from '../protocol/ratings.ts';
 import type {
   FoundExperiment,
@@ -36,6 +37,7 @@ import type {
   ImportedSweep,
   StatusQuery,
   SweepQuery,
+  MetricsRequest,
   SweepState,
   SweepSummary,
 } from '../protocol/sweeps.ts';
@@ -123,6 +125,11 @@ export class Client {
 
   cancelSweep(id: string): Promise<SweepState> {
     return this.#transport.json('POST', path`/v1/sweeps/${id}/cancel`);
+  }
+
+  /** Scores a sweep's stored predictions by further metrics. */
+  addMetrics(id: string, request: MetricsRequest): Promise<SweepState> {
+    return this.#transport.json('POST', path`/v1/sweeps/${id}/metrics`, asJson(request));
   }
 
   retrySweep(id: string): Promise<SweepState> {
@@ -228,6 +235,10 @@ export class Client {
 
   download(id: string, file: DownloadName, query?: PredictionFilter): Promise<Response> {
     return this.#transport.send('GET', path`/v1/experiments/${id}/downloads/${file}`, { query });
+  }
+
+  getPrompt(id: string, row: number): Promise<Prompt> {
+    return this.#get(path`/v1/experiments/${id}/prompt`, { row });
   }
 
   listRatings(id: string, query?: Partial<PageQuery>): Promise<Page<Rating>> {

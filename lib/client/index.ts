@@ -27,6 +27,8 @@ export type {
   PredictionFilter,
   PredictionQuery,
 } from '../protocol/predictions.ts';
+export type { Prompt } from '../domain/prompt.ts';
+export type { MetricsRequest } from '../protocol/sweeps.ts';
 export type { Rating, RatingOptions, RatingWithValues, StoredRating } from '../protocol/ratings.ts';
 export type {
   FoundExperiment,

@@ -14,6 +14,7 @@ import { isUploaded } from '../domain/upload.ts';
 import { epochsBetweenPoints, watchedBy } from '../domain/watching.ts';
 import { counted, whole } from '../platform/numbers.ts';
 import type { SweepSummary, DryRun } from '../protocol/sweeps.ts';
+import { briefValue } from '../reports/long-text.ts';
 
 export function duration(seconds: number): string {
   if (seconds < 90) return `${Math.round(seconds)} s`;
@@ -31,7 +32,9 @@ export function distinguishing(specs: Spec[]): SettingName[] {
 
 export function labelOf(spec: Spec, names: readonly SettingName[]): string {
   return names
-    .map((name) => (name === 'model' || name === 'dataset' ? spec[name] : `${name}=${spec[name]}`))
+    .map((name) =>
+      name === 'model' || name === 'dataset' ? spec[name] : `${name}=${briefValue(name, spec[name])}`,
+    )
     .join(' ');
 }
 
@@ -39,9 +42,14 @@ export function describeCounts({ experiments, trainings, reused }: SweepSummary[
   return `${counted(experiments, 'experiment')}, ${counted(trainings, 'training')} (${reused} reused)`;
 }
 
-export function describeTally({ progress }: SweepSummary): string {
-  const present = Object.entries(progress).filter(([, count]) => count > 0);
+function tally(counts: Record<string, number> = {}): string {
+  const present = Object.entries(counts).filter(([, count]) => count > 0);
   return present.map(([status, count]) => `${count} ${status}`).join(', ');
+}
+
+export function describeTally({ progress, scorings }: SweepSummary): string {
+  const added = tally(scorings);
+  return added ? `${tally(progress)}; added scores: ${added}` : tally(progress);
 }
 
 const standingStill = (seconds: number): string => `no progress for ${duration(seconds)}`;
@@ -120,7 +128,7 @@ export function workOf({ cells }: DryRun): string[] {
   const planned = new Set<string>();
   return cells.map(({ spec, trainingKey, reused, finished, inheritedEpochs }) => {
     if (finished) return 'done';
-    const trains = !reused && !planned.has(trainingKey) && !isUploaded(spec.model);
+    const trains = !reused && !planned.has(trainingKey) && !isUploaded(spec.model) && !trainsNothing(spec);
     planned.add(trainingKey);
     if (!trains) return 'evaluate';
     return inheritedEpochs > 0 ? `train on from epoch ${inheritedEpochs}` : 'train';

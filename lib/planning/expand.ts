@@ -8,9 +8,13 @@ import {
 } from '../domain/spec.ts';
 import { axisOf, listOf, REQUIRED_SETTINGS, valuesOf, type Choices, type Sweep } from '../domain/sweep.ts';
 import type { ModelIdentity } from '../models/family.ts';
+import { loraLearningRate } from '../models/pretrained/adapter.ts';
 import { whole } from '../platform/numbers.ts';
 import { mapPaced, paced } from '../platform/paced.ts';
 import { pointerTo, quote } from '../platform/validation.ts';
+import { isCheckpoint } from './unused-settings.ts';
+
+const ADAPTER_EPOCHS = 3;
 
 type Settings = Partial<Spec>;
 
@@ -28,6 +32,16 @@ export interface Expansion {
   /** Where in the file a setting of one of `specs` is given, or would be. */
   placeOf: (spec: Spec, setting: AnySettingName) => string;
   warnings: string[];
+}
+
+/** An adapter has a rate of its own, and is trained even on a model that is only prompted by default. */
+function defaultsFor({ model, adapter }: Settings, ofModel: Settings): Settings {
+  if (adapter !== 'lora' || !ofModel.learningRate || !isCheckpoint(model!)) return ofModel;
+  return {
+    ...ofModel,
+    learningRate: loraLearningRate(ofModel.learningRate),
+    epochs: ofModel.epochs || ADAPTER_EPOCHS,
+  };
 }
 
 /** The last axis changes fastest, as in nested loops. */
@@ -144,7 +158,8 @@ export async function expandSweep(sweep: Sweep, identify: Identify): Promise<Exp
     sweep.overrides ?? [],
     ({ when }, index) => new Rule(`/overrides/${index}`, when),
   );
-  const resolve = (settings: Settings): Spec => completeSpec(settings, identify(settings.model!).defaults);
+  const resolve = (settings: Settings): Spec =>
+    completeSpec(settings, defaultsFor(settings, identify(settings.model!).defaults));
   const ofInclude = new IncludeWarnings(sweep);
   const spellings = new Map<string, string>();
   const seen = new Map<string, Spec>();

@@ -11,6 +11,7 @@ import { experimentRoutes } from './experiments.ts';
 import { modelRoutes } from './models.ts';
 import { operationRoutes } from './operations.ts';
 import { predictionRoutes } from './predictions.ts';
+import { promptRoutes } from './prompts.ts';
 import { ratingRoutes } from './ratings.ts';
 import { resultRoutes } from './results.ts';
 import { scoreRoutes } from './scores.ts';
@@ -30,6 +31,7 @@ export const routes: Route[] = [
   ...resultRoutes,
   ...experimentRoutes,
   ...predictionRoutes,
+  ...promptRoutes,
   ...ratingRoutes,
   ...modelRoutes,
   ...evidenceRoutes,

@@ -38,13 +38,20 @@ const MEANINGS = new Map(
   TAKEN_NAMES.toReversed().flatMap(([meaning, names]) => names.map((name) => [name.toLowerCase(), meaning])),
 );
 
+const LONGEST_NAME = 40;
+
 export const ratingNameSchema = z
   .string()
-  .regex(/^[A-Za-z][\w-]{0,39}$/, 'must be a letter, and then up to 39 letters, digits, - or _')
+  .regex(/^[A-Za-z][\w-]*$/, 'must start with a letter, and hold only A to Z, digits, - and _')
+  .max(LONGEST_NAME)
   .superRefine((name, context) => {
     const meaning = MEANINGS.get(name.toLowerCase());
     if (meaning) context.addIssue(`${JSON.stringify(name)} is the name of ${meaning}; choose another`);
   });
+
+export function withSuffix(name: string, suffix: string): string {
+  return name.slice(0, LONGEST_NAME - suffix.length) + suffix;
+}
 
 export const raterSchema = label(100).regex(/^\S(.*\S)?$/, 'must not start or end with a space');
 

@@ -33,15 +33,17 @@ export const archiveRoutes = [
     // Later sweeps of every user reuse imported results without running them.
     role: 'admin',
     body: streamBody({ 'application/octet-stream': null }, MAX_ARCHIVE_BYTES),
+    result: importedSweepSchema.describe('The sweep was here already, and has gained ratings or scores'),
     replies: {
       201: { description: 'The sweep is stored', content: { 'application/json': importedSweepSchema } },
     },
     async handle({ store, caller, body, signal }) {
-      const { id, datasets } = await importSweep(store, await body(), {
+      const { id, ...outcome } = await importSweep(store, await body(), {
         owner: caller.name,
         outlineOf: (path) => offload('readOutline', [path], { signal }),
       });
-      return created(`/v1/sweeps/${id}`, { ...(await getSweep(store, id)), datasets });
+      const sweep = { ...(await getSweep(store, id)), ...outcome };
+      return outcome.merged ? sweep : created(`/v1/sweeps/${id}`, sweep);
     },
   }),
 ];

@@ -2,13 +2,19 @@ import { pipeline, Readable } from 'node:stream';
 import { createGzip } from 'node:zlib';
 import { uploadedHashes } from '../../datasets/versions.ts';
 import type { DatasetVersion } from '../../domain/dataset.ts';
+import { isEndpoint } from '../../domain/endpoint.ts';
 import type { EvaluationResult } from '../../domain/results.ts';
-import { completeSpec } from '../../domain/spec.ts';
+import { completeSpec, type Spec } from '../../domain/spec.ts';
+import { isModelMetric, isShown } from '../../metrics/added.ts';
+import { grouped } from '../../platform/grouped.ts';
 import { CODE_VERSION } from '../../platform/version.ts';
+import { readAddedScores } from '../added-scores.ts';
 import { ConflictError } from '../database/errors.ts';
 import type { Store } from '../database/store.ts';
 import { fromJson } from '../database/text.ts';
 import type { DatasetFile, Evaluation } from '../generated/client.ts';
+import { promptsOf } from '../given-prompts.ts';
+import { readRatings } from '../ratings.ts';
 import { readDatasetPiece } from '../sweeps/dataset-files.ts';
 import { filesIn } from '../sweeps/datasets.ts';
 import { trainingsOf } from '../sweeps/trainings-of.ts';
@@ -19,6 +25,11 @@ const PREDICTIONS_A_LINE = 1000;
 
 function hasWarnings({ result }: Pick<Evaluation, 'result'>): boolean {
   return Boolean(fromJson<EvaluationResult | null>(result)?.warnings?.length);
+}
+
+/** An older release would pass these over, and show the result as that of a plain fine-tuning with five scores. */
+function hasSettingsOfVersion3({ model, prompt, shots, adapter, metrics }: Spec): boolean {
+  return isEndpoint(model) || prompt !== null || shots > 0 || adapter !== 'none' || metrics.length > 0;
 }
 
 function deletedMeanwhile(): never {
@@ -79,6 +90,23 @@ async function* evaluationRecords(
   }
 }
 
+/** Its prompts, all its ratings, and the scores of models that this sweep's cells ask for. Other sweeps may have asked for more. */
+async function* recordsOfVersion3(
+  store: Store,
+  evaluationId: number,
+  specs: readonly Spec[],
+): AsyncGenerator<object> {
+  const { db } = store;
+  const prompts = await promptsOf(store, evaluationId);
+  if (prompts) yield { type: 'prompts', ...prompts };
+  for (const { name, variant, signature, rows } of await readAddedScores(db, evaluationId)) {
+    if (isModelMetric(name) && specs.some((spec) => isShown({ name, variant }, spec)))
+      yield { type: 'score', name, variant, signature, rows };
+  }
+  for (const { raters, ...rating } of await readRatings(db, evaluationId))
+    yield { type: 'rating', ...rating, raters: raters.map(({ imported: _, ...rater }) => rater) };
+}
+
 async function* records(store: Store, sweepId: string): AsyncGenerator<object> {
   const { db } = store;
   const trainingKeys = await trainingsOf(db, sweepId);
@@ -109,8 +137,11 @@ async function* records(store: Store, sweepId: string): AsyncGenerator<object> {
   const experiments = await db.experiment.findMany({ where: { sweepId }, orderBy: { position: 'asc' } });
   const trainedOn = new Map(trainings.map(({ key, data }) => [key, data]));
   const evaluationAt = new Map(evaluations.map((evaluation) => [evaluation.id, evaluation]));
-  const uses = experiments.flatMap(({ spec, evaluationId }) => {
-    const { dataset, testDataset } = completeSpec(fromJson(spec));
+  const cells = experiments.map(({ spec, evaluationId }) => ({
+    spec: completeSpec(fromJson(spec)),
+    evaluationId,
+  }));
+  const uses = cells.flatMap(({ spec: { dataset, testDataset }, evaluationId }) => {
     const { trainingKey, data, validationData } = evaluationAt.get(evaluationId) ?? deletedMeanwhile();
     return [
       [dataset, trainedOn.get(trainingKey)],
@@ -129,8 +160,13 @@ async function* records(store: Store, sweepId: string): AsyncGenerator<object> {
     files.some(({ pieces }) => pieces.length > 1) ||
     datasets.some(({ validation }) => validation) ||
     evaluations.some(hasWarnings);
+  const ofSweep = { where: { evaluation: { experiments: { some: { sweepId } } } } };
+  const outgrowsVersion2 =
+    pins.length + kept.length > 0 ||
+    cells.some(({ spec }) => hasSettingsOfVersion3(spec)) ||
+    (await db.rating.count(ofSweep)) + (await db.givenPrompts.count(ofSweep)) > 0;
   // The oldest that can hold it, so that as many releases as possible read it.
-  const version = pins.length + kept.length > 0 ? 3 : outgrowsVersion1 ? 2 : 1;
+  const version = outgrowsVersion2 ? 3 : outgrowsVersion1 ? 2 : 1;
 
   yield { format: ARCHIVE_FORMAT, version, codeVersion: CODE_VERSION };
   yield { type: 'sweep', ...sweep };
@@ -138,7 +174,12 @@ async function* records(store: Store, sweepId: string): AsyncGenerator<object> {
   for (const file of columnFiles) yield* fileRecords(store, 'columns', file);
   yield* [...pins, ...kept];
   for (const key of trainingKeys.toSorted()) yield await trainingRecord(store, key);
-  for (const evaluation of evaluations) yield* evaluationRecords(store, evaluation);
+  const cellsOf = grouped(cells, ({ evaluationId }) => evaluationId);
+  for (const evaluation of evaluations) {
+    yield* evaluationRecords(store, evaluation);
+    const specs = (cellsOf.get(evaluation.id) ?? deletedMeanwhile()).map(({ spec }) => spec);
+    if (version === 3 && evaluation.result) yield* recordsOfVersion3(store, evaluation.id, specs);
+  }
   for (const { id, spec, evaluationId } of experiments)
     yield { type: 'experiment', id, spec, evaluationKey: evaluationAt.get(evaluationId)!.key };
   yield { type: 'end' };

@@ -9,11 +9,13 @@ import { ConflictError } from '../database/errors.ts';
 import type { Store, Transaction } from '../database/store.ts';
 import { jsonText, jsonValue } from '../database/text.ts';
 import { changeState } from '../database/transaction.ts';
+import { recordPrompts } from '../given-prompts.ts';
 import { settle } from '../scheduler/settle.ts';
 import { checkFilesStored, saveDatasetFile } from '../sweeps/dataset-files.ts';
 import { outlastDeletions, ResultsDeletedError } from '../sweeps/deletions.ts';
 import { insertEvaluations, insertExperiments, insertTrainings } from '../sweeps/insert.ts';
 import { insertPredictions } from '../sweeps/predictions.ts';
+import { type Merged, mergeAdded } from './added.ts';
 import { registerDatasets } from './names.ts';
 import { type Outline, readOutline } from './outline.ts';
 import { type EvaluationPart, readParts } from './parts.ts';
@@ -29,6 +31,9 @@ export interface ImportOptions {
 interface Imported {
   id: string;
   datasets: ImportedDataset[];
+  notes: string[];
+  /** The sweep was here already, and has only gained ratings or scores. */
+  merged: boolean;
 }
 
 /** What this database knows of a training already stays as it is. */
@@ -68,7 +73,8 @@ async function storeTraining(
 }
 
 /** A result that is here already stays. One that is still being worked for is taken from the archive. */
-async function storeEvaluation(tx: Transaction, { predictions, ...record }: EvaluationPart): Promise<void> {
+async function storeEvaluation(tx: Transaction, part: EvaluationPart): Promise<void> {
+  const { predictions, prompts, scores: _scores, ratings: _ratings, ...record } = part;
   const { key, trainingKey, result, error, attemptId, seconds, finishedAt } = record;
   if ((await tx.training.count({ where: { key: trainingKey } })) === 0) throw new ResultsDeletedError();
   await insertEvaluations(tx, [record], 'cancelled');
@@ -84,6 +90,7 @@ async function storeEvaluation(tx: Transaction, { predictions, ...record }: Eval
     WHERE key = ${key} AND status <> 'succeeded' RETURNING id`;
   if (!taken) return;
   await insertPredictions(tx, taken.id, predictions);
+  await recordPrompts(tx, taken.id, prompts && { start: prompts.start, rows: prompts.rows });
   await settle(tx, [trainingKey]);
 }
 
@@ -110,16 +117,23 @@ async function checkNoneDeleted(tx: Transaction, { evaluations, datasets, column
     throw new ResultsDeletedError();
 }
 
-async function refuseTwin(db: Transaction, { sweep, experiments }: Outline): Promise<void> {
+async function findTwin(db: Transaction, { sweep, experiments }: Outline): Promise<string | undefined> {
   const [twin] = await db.$queryRaw<{ id: string }[]>`
     SELECT id FROM sweeps WHERE id = ${sweep.id}
     UNION ALL SELECT sweep_id FROM experiments WHERE id = ANY(${experiments.map(({ id }) => id)}) LIMIT 1`;
-  if (twin) throw new ConflictError(`the sweep ${twin.id} is here already; delete it first to replace it`);
+  return twin?.id;
 }
 
-async function storeSweep(tx: Transaction, outline: Outline, owner: string): Promise<Imported> {
+function refuseTwin(id: string, notes: readonly string[] = []): never {
+  throw new ConflictError(
+    [`the sweep ${id} is here already; delete it first to replace it`, ...notes].join('\n'),
+  );
+}
+
+async function storeSweep(tx: Transaction, outline: Outline, owner: string): Promise<ImportedDataset[]> {
   const { sweep, trainings, experiments } = outline;
-  await refuseTwin(tx, outline);
+  const twin = await findTwin(tx, outline);
+  if (twin) refuseTwin(twin);
   await checkNoneDeleted(tx, outline);
   await tx.sweep.createMany({
     data: {
@@ -146,12 +160,13 @@ async function storeSweep(tx: Transaction, outline: Outline, owner: string): Pro
     trainings.map(({ key }) => key),
     sweep.id,
   );
-  return { id: sweep.id, datasets: await registerDatasets(tx, outline, owner) };
+  return registerDatasets(tx, outline, owner);
 }
 
 /**
  * Stores an archive's sweep under its own id, with what had not ended as cancelled. A damaged archive changes
- * nothing. The sweep appears last, so an import that was interrupted can simply be repeated.
+ * nothing. The sweep appears last, so an import that was interrupted can simply be repeated. A sweep that is
+ * here already takes the ratings and scores that it lacks: deleting it to get them would lose its own.
  */
 export async function importSweep(
   store: Store,
@@ -163,10 +178,19 @@ export async function importSweep(
     const path = join(folder, 'archive');
     await pipeline(source, createWriteStream(path));
     const outline = await outlineOf(path);
-    await refuseTwin(store.db, outline);
+    const { id } = outline.sweep;
+    const merge = async (): Promise<Merged> =>
+      outline.hasAdded ? mergeAdded(store, path) : { changed: false, notes: [] };
+    const twin = await findTwin(store.db, outline);
+    if (twin) {
+      const { changed, notes } = twin === id ? await merge() : refuseTwin(twin);
+      return changed ? { id, datasets: [], notes, merged: true } : refuseTwin(twin, notes);
+    }
     return await outlastDeletions(async () => {
       await storeParts(store, path, outline);
-      return changeState(store, (tx) => storeSweep(tx, outline, owner));
+      const { notes } = await merge();
+      const datasets = await changeState(store, (tx) => storeSweep(tx, outline, owner));
+      return { id, datasets, notes, merged: false };
     });
   } finally {
     await rm(folder, { recursive: true, force: true });

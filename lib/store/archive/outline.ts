@@ -2,7 +2,7 @@ import { type ColumnStatistics, SPLITS, type SplitStatistics } from '../../domai
 import type { Attachments } from './attachments.ts';
 import { readParts } from './parts.ts';
 import { damaged } from './read.ts';
-import { verifyColumns, verifyDataset, verifyEvaluation } from './verify.ts';
+import { verifyAdded, verifyColumns, verifyDataset, verifyEvaluation, verifyPrompts } from './verify.ts';
 import type { RecordOf } from './version-3.ts';
 
 /** An archive without its bulk. */
@@ -14,6 +14,8 @@ export interface Outline extends Attachments {
   trainings: Omit<RecordOf<'training'>, 'attempts' | 'losses' | 'curve'>[];
   evaluations: RecordOf<'evaluation'>[];
   experiments: RecordOf<'experiment'>[];
+  /** It holds ratings, or the scores of a model. */
+  hasAdded: boolean;
 }
 
 function checkWhole({
@@ -55,6 +57,7 @@ export async function readOutline(path: string): Promise<Outline> {
   const trainings = new Map<string, Outline['trainings'][number]>();
   const evaluations: Outline['evaluations'] = [];
   const experiments: Outline['experiments'] = [];
+  let hasAdded = false;
 
   for await (const part of readParts(path)) {
     if (part.type === 'sweep') sweep = part;
@@ -69,7 +72,10 @@ export async function readOutline(path: string): Promise<Outline> {
     } else if (part.type === 'evaluation') {
       if (!trainings.has(part.trainingKey)) throw damaged(`it lacks the training ${part.trainingKey}`);
       verifyEvaluation(part);
-      const { predictions: _predictions, ...evaluation } = part;
+      verifyPrompts(part);
+      verifyAdded(part);
+      const { predictions: _predictions, prompts: _prompts, scores, ratings, ...evaluation } = part;
+      hasAdded ||= scores.length + ratings.length > 0;
       evaluations.push(evaluation);
     }
   }
@@ -83,6 +89,7 @@ export async function readOutline(path: string): Promise<Outline> {
     trainings: [...trainings.values()],
     evaluations,
     experiments,
+    hasAdded,
   };
   checkWhole(outline);
   return outline;

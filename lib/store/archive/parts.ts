@@ -4,7 +4,12 @@ import type { RecordOf } from './version-3.ts';
 
 export type DatasetPart = { type: 'dataset'; hash: string; pieces: Buffer[] };
 export type ColumnsPart = Omit<DatasetPart, 'type'> & { type: 'columns' };
-export type EvaluationPart = RecordOf<'evaluation'> & { predictions: ScoredPrediction[] };
+export type EvaluationPart = RecordOf<'evaluation'> & {
+  predictions: ScoredPrediction[];
+  prompts?: RecordOf<'prompts'>;
+  scores: RecordOf<'score'>[];
+  ratings: RecordOf<'rating'>[];
+};
 
 /** A record with the lines that continue it. */
 export type Part =
@@ -44,11 +49,19 @@ export async function* readParts(path: string): AsyncGenerator<Part> {
       if (part?.type !== 'dataset' && part?.type !== 'columns')
         throw damaged('it holds a piece of no dataset');
       part.pieces.push(bytesOf(record));
+    } else if (record.type === 'prompts' || record.type === 'score' || record.type === 'rating') {
+      if (part?.type !== 'evaluation' || !part.result)
+        throw damaged(`a line of the type ${record.type} follows no result`);
+      if (record.type === 'prompts') part.prompts = record;
+      else if (record.type === 'score') part.scores.push(record);
+      else part.ratings.push(record);
     } else {
       if (part) yield completed(part);
       if (record.type === 'dataset' || record.type === 'columns')
         part = { type: record.type, hash: record.hash, pieces: [bytesOf(record)] };
-      else part = record.type === 'evaluation' ? { ...record, predictions: [] } : record;
+      else
+        part =
+          record.type === 'evaluation' ? { ...record, predictions: [], scores: [], ratings: [] } : record;
     }
   }
   if (part?.type !== 'end') throw damaged('it is cut short');

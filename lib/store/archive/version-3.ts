@@ -1,7 +1,7 @@
 /**
- * Version 3 adds kept columns, and the versions that a sweep pins. It also names a sweep's tags and note, the
- * mark of damaged outputs, the kept epoch and validation losses, which an archive of any version may hold, since an
- * older reader passes them over.
+ * Version 3 adds kept columns, the versions that a sweep pins, ratings, the scores of models, and results of prompts,
+ * adapters and endpoints. It also names a sweep's tags and note, the mark of damaged outputs, the kept epoch and
+ * validation losses, which an archive of any version may hold, since an older reader passes them over.
  */
 import { z } from 'zod';
 import * as first from './version-1.ts';
@@ -22,15 +22,19 @@ const epoch = z.int32().min(1).optional();
 const training = secondTraining.extend({
   summary: secondTraining.shape.summary
     .unwrap()
-    .extend({ keptEpoch: epoch, stoppedAfterEpoch: epoch })
+    .extend({ keptEpoch: epoch, stoppedAfterEpoch: epoch, prompted: z.boolean().optional() })
     .nullable(),
   curve: z.array(secondTraining.shape.curve.element.extend({ loss: z.number().optional() })),
 });
 
 const row = firstPredictions.shape.rows.element;
 
+const flag = z.boolean().optional();
+const share = z.number().min(0).max(1).optional();
+const count = z.int().min(0);
+
 const predictions = firstPredictions.extend({
-  rows: z.array(row.extend({ flags: row.shape.flags.extend({ damaged: z.boolean().optional() }) })),
+  rows: z.array(row.extend({ flags: row.shape.flags.extend({ damaged: flag, empty: flag, refused: flag }) })),
 });
 
 const result = secondEvaluation.shape.result.unwrap();
@@ -38,7 +42,15 @@ const result = secondEvaluation.shape.result.unwrap();
 const evaluation = secondEvaluation.extend({
   result: result
     .extend({
-      diagnostics: result.shape.diagnostics.extend({ damaged: z.number().min(0).max(1).optional() }),
+      diagnostics: result.shape.diagnostics.extend({ damaged: share, empty: share, refused: share }),
+      endpoint: z
+        .looseObject({
+          models: z.array(text),
+          requests: count,
+          promptTokens: count.nullable(),
+          completionTokens: count.nullable(),
+        })
+        .optional(),
     })
     .nullable(),
 });
@@ -64,6 +76,34 @@ const pin = z.object({
   test: text.nullable(),
 });
 
+/** Of the evaluation before it. A row is its index, how much of `start` its JSON shares, and the rest of that. */
+const prompts = z.object({
+  type: z.literal('prompts'),
+  start: text,
+  rows: z.array(z.tuple([count, count, text])),
+});
+
+/** Of the evaluation before it, by a model: for each prediction, its score and then any further numbers. */
+const score = z.object({
+  type: z.literal('score'),
+  name: text,
+  variant: text,
+  signature: text,
+  rows: z.array(z.array(z.number()).min(1)),
+});
+
+/** Of the evaluation before it: for each prediction, each rater's number or null. Their mean is computed anew. */
+const rating = z.object({
+  type: z.literal('rating'),
+  name: text,
+  owner: text,
+  better: z.enum(['higher', 'lower']),
+  modelLabelled: z.boolean(),
+  raters: z
+    .array(z.object({ rater: text, values: z.array(z.number().nullable()), updatedAt: z.iso.datetime() }))
+    .min(1),
+});
+
 export const recordSchema = z.discriminatedUnion('type', [
   sweep,
   dataset,
@@ -75,6 +115,9 @@ export const recordSchema = z.discriminatedUnion('type', [
   columns,
   kept,
   pin,
+  prompts,
+  score,
+  rating,
 ]);
 
 export type ArchiveRecord = z.infer<typeof recordSchema>;

@@ -29,7 +29,10 @@ export interface FilledSheet {
 }
 
 const comparable = (text: string): string =>
-  textOfCell(text).replace(/^'+/, '').replace(/\s+/g, ' ').toLowerCase();
+  textOfCell(text)
+    .replace(/^['\s]+/, '')
+    .replace(/\s+/g, ' ')
+    .toLowerCase();
 
 /** A code page turns what it lacks into `?` or a look-alike, so only the ASCII of a text must have lasted. */
 function couldBe(cell: string, text: string): boolean {

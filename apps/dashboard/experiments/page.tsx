@@ -17,10 +17,12 @@ import { axesOf, shortModel } from './names.ts';
 import { Overview } from './overview.tsx';
 import { Predictions } from './predictions.tsx';
 import { Provenance } from './provenance.tsx';
+import { Ratings } from './ratings.tsx';
 
 const VIEWS = {
   overview: Overview,
   predictions: Predictions,
+  ratings: Ratings,
   log: Log,
   provenance: Provenance,
   model: Model,
@@ -29,6 +31,7 @@ const VIEWS = {
 const LABELS: Record<keyof typeof VIEWS, string> = {
   overview: 'Scores and curves',
   predictions: 'Predictions',
+  ratings: 'Ratings',
   log: 'Log and attempts',
   provenance: 'Provenance',
   model: 'Try the model',

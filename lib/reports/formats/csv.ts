@@ -15,6 +15,7 @@ const FIELDS = [
   'uncorrectedP',
   'text',
   'experiments',
+  'rows',
 ] as const;
 
 type Value = string | number | boolean | null | undefined;
@@ -29,6 +30,8 @@ function fieldsOf(cell: Exclude<Cell, { kind: 'empty' }>): Fields {
       return {
         kind: cell.style,
         value: cell.value,
+        low: cell.interval?.[0],
+        high: cell.interval?.[1],
         text: cell.published ? 'published' : null,
         experiments: cell.experiments?.join(' '),
       };
@@ -50,6 +53,7 @@ function fieldsOf(cell: Exclude<Cell, { kind: 'empty' }>): Fields {
         uncorrectedLow: cell.test?.interval[0],
         uncorrectedHigh: cell.test?.interval[1],
         uncorrectedP: cell.test?.uncorrectedP,
+        rows: cell.rows,
         experiments: cell.experiments.join(' '),
       };
   }
@@ -69,9 +73,12 @@ export function csvLine(values: readonly Value[], separator = ','): string {
 /** One record for each cell, at full precision, so that all parts share one header. */
 export function toCsv({ parts, warnings, notes }: Table): string {
   const labels = [...new Set(parts.flatMap((part) => part.labels))];
-  const lines = [['part', ...labels, 'column', ...FIELDS].map(escape).join()];
+  // Only ratings count their rows, and a table without any keeps the columns that it always had.
+  const isRated = parts.some(({ rows }) => rows.some(({ cells }) => cells.some((cell) => 'rows' in cell)));
+  const names = FIELDS.filter((name) => isRated || name !== 'rows');
+  const lines = [['part', ...labels, 'column', ...names].map(escape).join()];
   const add = (place: string, fields: Fields): void => {
-    lines.push(`${place},${FIELDS.map((name) => escape(fields[name])).join()}`);
+    lines.push(`${place},${names.map((name) => escape(fields[name])).join()}`);
   };
   for (const part of parts) {
     const columns = part.columns.map(escape);

@@ -18,16 +18,15 @@ export function withTrainedRows(table: Variable, rows: readonly number[], values
 function rowsOf(part: Contribution, table: Tensor, rows: readonly number[]): Tensor {
   const { graph } = table;
   if ('rows' in part) {
-    // A small table with a row for each wanted one, and a last that takes all the rest.
-    const places = new Int32Array(table.shape[0]!).fill(rows.length);
-    rows.forEach((row, place) => (places[row] = place));
-    const at = gather(graph.constant({ shape: [places.length], data: places }), part.rows);
-    const sums = scatterAdd(
-      fill(graph, [rows.length + 1, table.shape[1]!], 0),
-      reshape(at, [-1, 1]),
-      part.values,
+    const count = rows.length;
+    const data = new Float32Array(count * count).map((_, at) => Number(at % (count + 1) === 0));
+    // For each row of the table, 1 in the column of the wanted row that it is.
+    const marks = scatterAdd(
+      fill(graph, [table.shape[0]!, count], 0),
+      graph.constant({ shape: [count, 1], data: Int32Array.from(rows) }),
+      graph.constant({ shape: [count, count], data }),
     );
-    return slice(sums, 0, 0, rows.length);
+    return matMul(gather(marks, part.rows), part.values, { transposeA: true });
   }
   const { op: kind, inputs, attributes } = part.node as Node<'matMul'>;
   if (kind !== 'matMul' || !attributes.transposeA) return gather(part, graph.int(rows));

@@ -20,13 +20,18 @@ import { authorizeOwner, type Caller } from '../http/access.ts';
 import { uncoveredRows } from './coverage.ts';
 import { countLeakedQuestions, countValidationLeaks } from './datasets.ts';
 import { lessonsOf } from './lessons.ts';
+import { promptTrials } from './prompt-trials.ts';
 import { scoreUploadedCells } from './uploads.ts';
 
 async function planWithWarnings(store: Store, { sweep, faults }: CheckedSweep): Promise<Plan> {
   const catalog = await loadCatalog(store);
+  const tryPrompts = promptTrials(store, catalog);
   const plan = await planSweep(sweep, catalog, {
     faults,
-    objectionsTo: (...cell) => uncoveredRows(store, catalog, ...cell),
+    objectionsTo: async (...cell) => [
+      ...(await uncoveredRows(store, catalog, ...cell)),
+      ...(await tryPrompts(...cell)),
+    ],
   });
   plan.warnings.push(...uploadWarnings(plan, catalog.uploads));
   return {

@@ -22,8 +22,10 @@ import type {
 } from '../../../lib/domain/dataset.ts';
 import type { PlannedExperiment } from '../../../lib/domain/plan.ts';
 import type { FileKind, Preview, Reading, ReadOptions } from '../../../lib/domain/reading.ts';
+import type { Objection } from '../../../lib/domain/spec.ts';
 import { checkUpload, scoreUpload } from '../../../lib/evaluation/score-upload.ts';
 import { score, type ScoreResponse, type ScoreRequest } from '../../../lib/metrics/request.ts';
+import type { Trial } from '../../../lib/planning/prompt-trial.ts';
 import { InvalidInputError, messageOf } from '../../../lib/platform/errors.ts';
 import { decodeText } from '../../../lib/platform/text.ts';
 import { FILE_BYTES, type OutputsQuery } from '../../../lib/protocol/uploads.ts';
@@ -111,6 +113,11 @@ export class Tasks {
 
   lessons(data: DatasetVersion): Promise<Lessons> {
     return findLessons(data, this.source);
+  }
+
+  /** Few sweeps need the tokenizers that it loads. */
+  async tryPrompts(trial: Trial): Promise<Objection[]> {
+    return (await import('../../../lib/planning/prompt-trial.ts')).objectionsToPrompts(trial, this.source);
   }
 
   validationLeaks(training: DatasetVersion, test: DatasetVersion): Promise<ValidationLeaks> {

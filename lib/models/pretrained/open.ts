@@ -29,7 +29,7 @@ export async function open(options: OpenOptions): Promise<PretrainedVerbalizer> 
   // The model first: a wrong name should fail before an engine is downloaded.
   const checkpoint = withDropout(await checkpointFor(options), options.recipe.dropout);
   const { outputIds } = options.weightsFolder ? await readManifest(options.weightsFolder) : {};
-  const prompting = await openPrompting(options, checkpoint.files, checkpoint);
+  const prompting = await openPrompting(options, checkpoint);
   const verbalizer = new PretrainedVerbalizer(
     await options.backend(),
     checkpoint,

@@ -1,6 +1,5 @@
 import { asksForPrompt, type LaidOutPrompting } from '../../domain/prompt.ts';
-import type { ModelFiles } from '../checkpoints/files.ts';
-import type { Checkpoint } from '../pretrained/checkpoint.ts';
+import type { Unweighted } from '../pretrained/unweighted.ts';
 import { readChatTemplate } from './chat-template.ts';
 import { decoderOnlyLayout, encoderDecoderLayout } from './layout.ts';
 import { promptingOf, type PromptOptions } from './stored.ts';
@@ -8,8 +7,7 @@ import { promptingOf, type PromptOptions } from './stored.ts';
 /** Null for an encoder-decoder with neither `prompt` nor `shots`, which reads the row as it is. */
 export async function openPrompting(
   options: PromptOptions,
-  files: ModelFiles,
-  format: Pick<Checkpoint, 'tokenizer' | 'blueprint'>,
+  format: Unweighted,
 ): Promise<LaidOutPrompting | null> {
   const { decoderOnly } = format.blueprint;
   if (!decoderOnly && !asksForPrompt(options.recipe)) return null;
@@ -18,7 +16,7 @@ export async function openPrompting(
   const layout =
     prompting.layout ??
     (decoderOnly
-      ? decoderOnlyLayout(format, await readChatTemplate(files), shots)
+      ? decoderOnlyLayout(format, await readChatTemplate(format.files), shots)
       : encoderDecoderLayout(shots));
   return { ...prompting, layout };
 }

@@ -1,4 +1,10 @@
-import { allItems, type Client, type Progress, type SweepState } from '../../lib/client/index.ts';
+import {
+  allItems,
+  type Client,
+  type Progress,
+  type Status,
+  type SweepState,
+} from '../../lib/client/index.ts';
 import {
   describeOutlook,
   describeProgress,
@@ -6,6 +12,7 @@ import {
   distinguishing,
   labelOf,
 } from '../../lib/client/wording.ts';
+import { allWorkOf } from '../../lib/domain/scoring.ts';
 import { messageOf } from '../../lib/platform/errors.ts';
 import { repeat } from '../../lib/platform/timing.ts';
 import { openDisplay, type Meter } from './display.ts';
@@ -15,14 +22,15 @@ const REFRESH_MS = 2000;
 const GIVE_UP_MS = 5 * 60_000;
 
 function sweepMeter(sweep: SweepState): Meter {
-  const { name, counts, progress, stalledSeconds, waitingReason } = sweep;
-  const done = counts.experiments - progress.queued - progress.running;
+  const { name, stalledSeconds, waitingReason } = sweep;
+  const { queued, running, succeeded, failed, cancelled } = allWorkOf(sweep);
+  const done = succeeded + failed + cancelled;
   const stalled = typeof stalledSeconds === 'number';
   const outlook = (stalled || !waitingReason) && describeOutlook(sweep);
   const detail = [describeTally(sweep), outlook, waitingReason].filter(Boolean).join('; ');
   return {
     done,
-    total: counts.experiments,
+    total: done + queued + running,
     label: name,
     detail,
     stage: `${done} ${waitingReason} ${stalled}`,
@@ -40,11 +48,13 @@ export async function watchSweep(client: Client, sweep: SweepState, signal: Abor
   const experiments = await allItems((page) => client.listExperiments(sweep.id, page));
   const names = distinguishing(experiments.map(({ spec }) => spec));
   const cells = new Map(
-    experiments.map(({ id, spec, provenance }) => [
+    experiments.map(({ id, spec, status, provenance }) => [
       id,
-      { label: labelOf(spec, names), meterId: provenance.trainingKey },
+      { label: labelOf(spec, names), meterId: provenance.trainingKey, status },
     ]),
   );
+  /** The meter of each cell's metric. */
+  const scoredBy = new Map<string, string>();
   const display = openDisplay();
   let lostAt: number | null = null;
   display.show(sweep.id, sweepMeter(sweep));
@@ -68,6 +78,10 @@ export async function watchSweep(client: Client, sweep: SweepState, signal: Abor
     if (lostAt === null) display.say(`${messageOf(error)}; trying again`);
     if (Date.now() - (lostAt ??= Date.now()) > GIVE_UP_MS) throw error;
   };
+  const announce = (label: string, status: Status, meterId?: string): void => {
+    if (meterId && status !== 'running') display.remove(meterId);
+    if (status === 'succeeded' || status === 'failed') display.say(`${label}: ${status}`);
+  };
 
   try {
     for await (const { type, data } of client.followSweep(sweep.id, {
@@ -76,11 +90,19 @@ export async function watchSweep(client: Client, sweep: SweepState, signal: Abor
       onRetry,
     })) {
       if (type === 'progress') {
-        display.show(data.trainingKey, runMeter(cells.get(data.experimentIds[0]!)!.label, data));
-      } else if (type === 'experiment' && data.status !== 'running') {
-        const { label, meterId } = cells.get(data.id)!;
-        display.remove(meterId);
-        if (data.status === 'succeeded' || data.status === 'failed') display.say(`${label}: ${data.status}`);
+        const [id] = data.experimentIds as [string];
+        const { label } = cells.get(id)!;
+        if (data.metric) scoredBy.set(`${id} ${data.metric}`, data.trainingKey);
+        display.show(data.trainingKey, runMeter(data.metric ? `${label}, ${data.metric}` : label, data));
+      } else if (type === 'experiment') {
+        const cell = cells.get(data.id)!;
+        if (data.scoring) {
+          const { metric, status } = data.scoring;
+          announce(`${cell.label}, ${metric}`, status, scoredBy.get(`${data.id} ${metric}`));
+        } else if (data.status !== cell.status) {
+          cell.status = data.status;
+          announce(cell.label, data.status, cell.meterId);
+        }
       }
     }
   } finally {

@@ -5,7 +5,9 @@ import { failureOf } from '../../lib/domain/failure.ts';
 import { settingsOf, type TextSettings } from '../../lib/domain/spec.ts';
 import type { Backend } from '../../lib/engine/backend.ts';
 import { type EngineName, loadBackend } from '../../lib/engine/runtime/engines.ts';
+import type { ModelMetricName } from '../../lib/metrics/model-metrics.ts';
 import type { ModelFamily, Verbalizer } from '../../lib/models/family.ts';
+import type { ScorerFamily } from '../../lib/models/scorers/scorer.ts';
 import {
   type Notice,
   PULSE_DESCRIPTOR,
@@ -15,14 +17,16 @@ import {
 import { openChannel } from '../../lib/protocol/trainer/channel.ts';
 import { runAttempt } from './attempt.ts';
 import { Reporter } from './reporter.ts';
+import { runScorer } from './score.ts';
 
 export interface TrainerParts {
   familyFor: (model: string) => ModelFamily;
+  scorers: Record<ModelMetricName, ScorerFamily>;
   checkGpu: (engine: EngineName, report: (message: string) => void) => Promise<unknown>;
 }
 
 /** Makes this process a trainer. Only its worker ends it, whose process id `ps` shows as its argument. */
-export function serveWorker({ familyFor, checkGpu }: TrainerParts): void {
+export function serveWorker({ familyFor, scorers, checkGpu }: TrainerParts): void {
   // A scheduler signals every process of a job at once, and the worker still needs a checkpoint from this one.
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => undefined);
   // The thread also keeps the process running.
@@ -33,13 +37,12 @@ export function serveWorker({ familyFor, checkGpu }: TrainerParts): void {
   let loaded: { verbalizer: Verbalizer; settings: TextSettings };
 
   const calls: TrainerCalls = {
-    runAttempt: (order) =>
-      runAttempt(familyFor(order.settings.model), {
-        order,
-        worker,
-        reporter,
-        interruption: interruption.signal,
-      }),
+    runAttempt(order) {
+      const context = { order, worker, reporter, interruption: interruption.signal };
+      return order.scorer
+        ? runScorer(scorers[order.scorer.metric], order.scorer, context)
+        : runAttempt(familyFor(order.settings.model), context);
+    },
     interrupt: async () => interruption.abort(),
     async checkGpu(engine) {
       await checkGpu(engine, reporter.setup);

@@ -20,6 +20,7 @@ import {
 } from '../../lib/store/scheduler/evaluations.ts';
 import { hasHeir } from '../../lib/store/scheduler/lineage.ts';
 import { recordCurvePoint, recordMemoryNeed, recordProvenance } from '../../lib/store/scheduler/report.ts';
+import { recordScoring, takeScoring } from '../../lib/store/scheduler/scorings.ts';
 import { readDatasetFile } from '../../lib/store/sweeps/dataset-files.ts';
 import type { WorkerContext } from './context.ts';
 import type { Journal } from './journal.ts';
@@ -165,6 +166,8 @@ export function attemptCalls(
 
     recordMemoryNeed: (need) => database(() => recordMemoryNeed(store, attemptId, need)),
     recordCurvePoint: (point) => database(() => recordCurvePoint(store, attemptId, point)),
+    takeScoring: () => database(() => takeScoring(store, attemptId)),
+    recordScoring: (id, scored) => afterJournal(() => recordScoring(store, attemptId, id, scored)),
     recordEvaluation: (id, scored) => afterJournal(() => recordEvaluation(store, attemptId, id, scored)),
     failEvaluation: (id, failure) => afterJournal(() => failEvaluation(store, attemptId, id, failure)),
   };

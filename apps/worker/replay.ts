@@ -32,6 +32,8 @@ function callsFor(
     recordProvenance: (provenance) => keep({ provenance }),
     recordMemoryNeed: nothing,
     recordCurvePoint: (point) => keep({ curve: [...gathered.curve, point] }),
+    takeScoring: async () => null,
+    recordScoring: async () => true,
     recordEvaluation: (_id, scored) => keep({ scored }).then(() => true),
     failEvaluation: (_id, failure) => Promise.reject(new FailureError(failure)),
   };

@@ -50,7 +50,7 @@ export class Vigil {
     }
     // Another evaluation's first batch may be of any size.
     if (step === 0) this.paces.delete(phase);
-    this.counting = (phase === 'training' || phase === 'decoding') && step < total;
+    this.counting = (phase === 'training' || phase === 'decoding' || phase === 'scoring') && step < total;
     this.phase = phase;
     this.sinceProgress = 0;
   }

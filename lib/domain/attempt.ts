@@ -2,7 +2,9 @@ import { z } from 'zod';
 import type { DatasetVersion } from './dataset.ts';
 import { failureSchema } from './failure.ts';
 import { countSchema, timeSchema } from './fields.ts';
+import type { PackedPrompts } from './prompt.ts';
 import type { CurvePoint, EvaluationResult, ScoredPrediction } from './results.ts';
+import type { PlannedScorer } from './scoring.ts';
 import type { EvaluationSettings, TrainingSettings } from './spec.ts';
 
 export const attemptSchema = z
@@ -10,7 +12,9 @@ export const attemptSchema = z
     id: z.string(),
     number: z.int(),
     status: z.enum(['running', 'succeeded', 'failed', 'lost', 'interrupted', 'cancelled']),
-    trains: z.boolean().describe('False for an attempt that only evaluates stored weights'),
+    trains: z
+      .boolean()
+      .describe('False for an attempt that only evaluates stored weights, or scores predictions'),
     workerId: z.string(),
     host: z.string(),
     device: z.string().nullable(),
@@ -30,6 +34,10 @@ export const trainingSummarySchema = z.object({
     .nullable()
     .describe('Measured by the attempt that finished it, if that ran a step'),
   rowCounts: z.record(z.string(), z.number()).describe("What became of the dataset's rows"),
+  prompted: z
+    .literal(true)
+    .optional()
+    .describe('Its model is given a prompt, which is kept with each prediction'),
   keptEpoch: countSchema.optional().describe('With keepBest or patience: the epoch that the weights are of'),
   stoppedAfterEpoch: countSchema.optional().describe('The last one trained, where patience ran out'),
 });
@@ -55,6 +63,8 @@ export interface Assignment {
   settings: TrainingSettings;
   data: DatasetVersion;
   modelRevision: string | null;
+  /** Where the job is that of a metric's model. */
+  scorer?: PlannedScorer | null;
   /** How many pieces each batch is split into. */
   parts: number;
   /** Since the job last got further: the attempts that failed, and those that lost their worker. */
@@ -70,7 +80,7 @@ export interface PendingEvaluation {
 }
 
 export type Scored = { result: EvaluationResult; predictions: ScoredPrediction[] };
-export type ScoredEvaluation = Scored & { seconds: number };
+export type ScoredEvaluation = Scored & { seconds: number; prompts?: PackedPrompts };
 
 export interface LogEntry {
   at: Date;

@@ -8,7 +8,7 @@ import { failureSchema } from './failure.ts';
 import { countSchema } from './fields.ts';
 import { progressSchema } from './progress.ts';
 import type { AddedSettings } from './spec.ts';
-import { statusSchema } from './status.ts';
+import { type Status, statusSchema } from './status.ts';
 
 export const scoringSchema = z
   .object({
@@ -52,4 +52,13 @@ export interface ScoredRows {
   /** One for each example. */
   rows: number[][];
   seconds: number;
+}
+
+type Counts = Record<Status, number>;
+
+/** A sweep's experiments and their added scores together, by status. */
+export function allWorkOf({ progress, scorings }: { progress: Counts; scorings?: Counts }): Counts {
+  const counts = { ...progress };
+  for (const status of statusSchema.options) counts[status] += scorings?.[status] ?? 0;
+  return counts;
 }

@@ -1,10 +1,15 @@
 import { createHash } from 'node:crypto';
 import type { DatasetVersion } from '../domain/dataset.ts';
-import type { PlannedEvaluation, PlannedTraining } from '../domain/plan.ts';
+import { ENGINE_VERSION, type PlannedEvaluation, type PlannedTraining } from '../domain/plan.ts';
+import type { PlannedScorer } from '../domain/scoring.ts';
 import { GROUPS, type Stage } from '../domain/settings.ts';
 import { SETTING_NAMES, type Spec, settingOf, trainsNothing } from '../domain/spec.ts';
+import { variantOf } from '../metrics/added.ts';
 import { METRICS_VERSION } from '../metrics/scores.ts';
 import { isStartOfLongerRuns } from '../models/schedules.ts';
+
+const hashOf = (ingredients: object): string =>
+  createHash('sha256').update(JSON.stringify(ingredients)).digest('hex');
 
 /** Stored results are found by these keys, so what is hashed, and its order, must never change. */
 function keyOf(
@@ -19,7 +24,7 @@ function keyOf(
     if (typeof key === 'function') Object.assign(ingredients, key(settings, data));
     else if (key === 'always' || settings[name] !== usual) ingredients[name] = settings[name];
   }
-  return createHash('sha256').update(JSON.stringify(ingredients)).digest('hex');
+  return hashOf(ingredients);
 }
 
 export function trainingKey(training: Omit<PlannedTraining, 'key'>, model: string): string {
@@ -44,4 +49,10 @@ export function evaluationKey(evaluation: Omit<PlannedEvaluation, 'key'>, traini
     validation: validationData?.validation,
   };
   return keyOf('evaluation', start, evaluation);
+}
+
+/** One for each test set, which bounds the references that it keeps. One that was not found goes by its name. */
+export function scorerKey({ metric, signature, settings }: PlannedScorer, { test }: DatasetVersion): string {
+  const model = signature === null ? { variant: variantOf(metric, settings) } : { signature };
+  return hashOf({ kind: 'scorer/1', engine: ENGINE_VERSION, metric, ...model, test });
 }

@@ -21,6 +21,7 @@ import { hasKnownCells, standIns } from './check.ts';
 import { expandSweep, type Identify } from './expand.ts';
 import { fitToModels } from './fit.ts';
 import { evaluationKey, lineageOf, trainingKey } from './keys.ts';
+import { identifyScorers } from './scorers.ts';
 import { identifyUploaded } from './uploaded.ts';
 import { holdOutWarnings, validationDataOf } from './validation-split.ts';
 import { objectionsToWatching } from './watching.ts';
@@ -176,6 +177,9 @@ export async function planSweep(
     ];
     for (const objection of objections) refuse(cell, objection);
   }
+  const { scorers, ...ofScorers } = await identifyScorers(cells, placeOf);
+  errors.push(...ofScorers.faults);
+  warnings.push(...ofScorers.warnings);
   if (errors.length > 0) throw new ValidationError(errors);
   if (fitted.length === 0) throw new ValidationError([{ pointer: '/exclude', detail: 'leaves no cell' }]);
 
@@ -193,6 +197,7 @@ export async function planSweep(
     experiments: await mapPaced(fitted, ({ spec, revision }) =>
       planExperiment(spec, identities.get(spec.model)!, revision, catalog),
     ),
+    scorers,
     warnings,
   };
 }

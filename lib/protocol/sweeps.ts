@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { countSchema, timeSchema } from '../domain/fields.ts';
 import { outlookSchema } from '../domain/progress.ts';
+import { scoringFailureSchema } from '../domain/scoring.ts';
 import { specSchema } from '../domain/spec.ts';
 import { statusSchema } from '../domain/status.ts';
 import { sweepCountsSchema, sweepLabelsSchema, tagSchema } from '../domain/sweep.ts';
@@ -32,6 +33,7 @@ export const sweepStateSchema = sweepSummarySchema
     definition: z.unknown().describe('The sweep as it was submitted'),
     ...outlookSchema.shape,
     waitingReason: z.string().nullable().describe('Why no worker takes some of its jobs'),
+    scoringFailures: z.array(scoringFailureSchema).optional().describe('Why scores failed, where any did'),
     lastEventId: z.string().describe('Events after this one are newer than this answer'),
   })
   .meta({ id: 'Sweep' });

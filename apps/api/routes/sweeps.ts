@@ -4,6 +4,7 @@ import { label } from '../../../lib/platform/validation.ts';
 import { pageSchema, encodingQuerySchema } from '../../../lib/protocol/common.ts';
 import {
   dryRunSchema,
+  metricsRequestSchema,
   sweepChangesSchema,
   sweepQuerySchema,
   sweepStateSchema,
@@ -11,6 +12,7 @@ import {
 } from '../../../lib/protocol/sweeps.ts';
 import { followEvents } from '../../../lib/store/queries/events.ts';
 import { findSweep, getSweep, lastEventId, listSweeps } from '../../../lib/store/queries/sweeps.ts';
+import { addMetrics } from '../../../lib/store/sweeps/add-metrics.ts';
 import { cancelSweep } from '../../../lib/store/sweeps/cancel.ts';
 import { deleteSweep } from '../../../lib/store/sweeps/delete.ts';
 import { relabelSweep } from '../../../lib/store/sweeps/labels.ts';
@@ -97,7 +99,7 @@ export const sweepRoutes = [
     method: 'post',
     path: '/v1/sweeps/:id/cancel',
     id: 'cancelSweep',
-    summary: 'Cancel the unfinished experiments of a sweep',
+    summary: 'Cancel the unfinished experiments and scores of a sweep',
     role: 'write',
     params: byId,
     result: sweepStateSchema,
@@ -107,11 +109,26 @@ export const sweepRoutes = [
     method: 'post',
     path: '/v1/sweeps/:id/retry',
     id: 'retrySweep',
-    summary: 'Queue the failed and cancelled experiments of a sweep again',
+    summary: 'Queue the failed and cancelled experiments and scores of a sweep again',
     role: 'write',
     params: byId,
     result: sweepStateSchema,
     handle: (call) => changeOwnSweep(call, retry).then(() => getSweep(call.store, call.params.id)),
+  }),
+  route({
+    method: 'post',
+    path: '/v1/sweeps/:id/metrics',
+    id: 'addMetrics',
+    summary: "Add metrics to a sweep's cells, which workers score from the stored predictions",
+    role: 'write',
+    params: byId,
+    body: jsonBody('metrics', metricsRequestSchema, CHANGES_BYTES),
+    result: sweepStateSchema,
+    async handle(call) {
+      const request = await call.body();
+      await changeOwnSweep(call, (store, id) => addMetrics(store, id, request));
+      return getSweep(call.store, call.params.id);
+    },
   }),
   route({
     method: 'get',

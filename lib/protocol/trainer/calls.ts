@@ -11,6 +11,7 @@ import type {
 import type { Failure } from '../../domain/failure.ts';
 import type { Progress } from '../../domain/progress.ts';
 import type { CurvePoint } from '../../domain/results.ts';
+import type { PendingScoring, ScoredRows } from '../../domain/scoring.ts';
 import type { TrainingSettings } from '../../domain/spec.ts';
 import type { MemoryNeed } from '../../engine/backend.ts';
 import type { DeviceKind, EngineName } from '../../engine/runtime/engines.ts';
@@ -64,7 +65,10 @@ export interface WorkerCalls {
   recordProvenance(provenance: Provenance): Promise<void>;
   recordMemoryNeed(need: MemoryNeed): Promise<void>;
   recordCurvePoint(point: CurvePoint): Promise<void>;
-  /** These two return whether the attempt is over. */
+  /** For a scorer, what `takeEvaluation` is for a training. */
+  takeScoring(): Promise<PendingScoring | null>;
+  /** These three return whether the attempt is over. */
+  recordScoring(evaluationId: number, scored: ScoredRows): Promise<boolean>;
   recordEvaluation(id: number, scored: ScoredEvaluation): Promise<boolean>;
   failEvaluation(id: number, failure: Failure): Promise<boolean>;
 }

@@ -20,7 +20,10 @@ export async function listLiveWorkers(store: Store): Promise<Worker[]> {
       FROM attempts a JOIN jobs j ON j.attempt_id = a.id JOIN sweeps s ON s.id = j.sweep_id
       CROSS JOIN LATERAL (
         SELECT x.id, x.spec FROM evaluations v JOIN experiments x ON x.evaluation_id = v.id
-        WHERE v.training_key = a.training_key AND x.sweep_id = s.id ORDER BY x.status <> 'running', x.position LIMIT 1
+        WHERE x.sweep_id = s.id AND v.id = ANY(ARRAY(
+          SELECT id FROM evaluations WHERE training_key = a.training_key
+          UNION ALL SELECT evaluation_id FROM scorings WHERE scorer_key = a.training_key AND status = 'running'))
+        ORDER BY v.id IS DISTINCT FROM j.evaluation_id, x.status <> 'running', x.position LIMIT 1
       ) x
       WHERE a.status = 'running'`,
   ]);

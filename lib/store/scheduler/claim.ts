@@ -66,7 +66,8 @@ export function claimJob(store: Store, claimant: Claimant): Promise<Assignment |
         VALUES (
           ${id}, ${key},
           (SELECT coalesce(max(number), 0) + 1 FROM attempts WHERE training_key = ${key}),
-          NOT EXISTS (SELECT FROM artifacts WHERE training_key = ${key} AND kind = 'weights' AND state = 'stored'),
+          NOT EXISTS (SELECT FROM artifacts WHERE training_key = ${key} AND kind = 'weights' AND state = 'stored')
+            AND (SELECT scorer IS NULL FROM trainings WHERE key = ${key}),
           'running', ${claimant.workerId}, ${hostname()}, ${claimant.slot}, ${CODE_VERSION},
           clock_timestamp() + make_interval(secs => ${claimant.leaseSeconds})
         )
@@ -82,7 +83,7 @@ export function claimJob(store: Store, claimant: Claimant): Promise<Assignment |
             SELECT FROM jobs WHERE sweep_id = e.sweep_id AND training_key <> ${key} AND waiting_reason IS NOT NULL)
       )
       SELECT ${id}::text AS "attemptId", key AS "trainingKey", settings, data, model_revision AS "modelRevision",
-        parts, failures, losses
+        scorer, parts, failures, losses
       FROM trainings, taken WHERE key = ${key}`;
     await settle(tx, [key]);
     return { ...assignment, settings: settingsOf(assignment.settings, GROUPS.training) };

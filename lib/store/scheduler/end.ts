@@ -30,16 +30,22 @@ export async function closeAttempt(
     WHERE id = ${attemptId}`;
 }
 
-/** Fails the evaluation that the job had in hand, or else all that it was to run. The caller settles. */
+/** Fails the evaluation or scoring that the job had in hand, or else all that it was to run. The caller settles. */
 export async function giveUp(
   tx: Transaction,
   { trainingKey, evaluationId }: Pick<Job, 'trainingKey' | 'evaluationId'>,
   failure: Failure,
 ): Promise<void> {
-  const blamed = evaluationId === null ? Prisma.empty : Prisma.sql`AND id = ${evaluationId}`;
+  const blamed = (column: string): Prisma.Sql =>
+    evaluationId === null ? Prisma.empty : Prisma.sql`AND ${Prisma.raw(column)} = ${evaluationId}`;
+  const error = failureText(failure);
   await tx.$executeRaw`
-    UPDATE evaluations SET status = 'failed', error = ${failureText(failure)}::jsonb, finished_at = now()
-    WHERE training_key = ${trainingKey} AND status IN ('queued', 'running') ${blamed}`;
+    WITH of_scorer AS (
+      UPDATE scorings SET status = 'failed', error = ${error}::jsonb
+      WHERE scorer_key = ${trainingKey} AND status = 'running' ${blamed('evaluation_id')}
+    )
+    UPDATE evaluations SET status = 'failed', error = ${error}::jsonb, finished_at = now()
+    WHERE training_key = ${trainingKey} AND status IN ('queued', 'running') ${blamed('id')}`;
   await restoreTries(tx, trainingKey);
 }
 

@@ -6,6 +6,7 @@ import type { Store, Transaction } from '../database/store.ts';
 import { jsonText } from '../database/text.ts';
 import { lockState, transact } from '../database/transaction.ts';
 import type { Job } from '../generated/client.ts';
+import { recordPrompts } from '../given-prompts.ts';
 import { insertPredictions } from '../sweeps/predictions.ts';
 import { asAttempt, currentJob } from './current.ts';
 import { closeAttempt, giveUp, restoreTries } from './end.ts';
@@ -67,14 +68,17 @@ export async function recordEvaluation(
   store: Store,
   attemptId: string,
   evaluationId: number,
-  { result, predictions, seconds }: ScoredEvaluation,
+  { result, predictions, prompts, seconds }: ScoredEvaluation,
 ): Promise<boolean> {
   try {
     return await transact(store, async (tx) => {
       const present = await tx.$queryRaw<
         unknown[]
       >`SELECT id FROM evaluations WHERE id = ${evaluationId} FOR KEY SHARE`;
-      if (present.length > 0) await insertPredictions(tx, evaluationId, predictions);
+      if (present.length > 0) {
+        await insertPredictions(tx, evaluationId, predictions);
+        await recordPrompts(tx, evaluationId, prompts);
+      }
       await lockState(tx);
       const job = await currentJob(tx, attemptId);
       const recorded = await tx.$executeRaw`

@@ -26,19 +26,28 @@ async function publishProgress(
   quietSeconds?: number,
 ): Promise<void> {
   const data = withoutSecrets(jsonText(progress));
-  const atWork =
-    evaluationId === null ? Prisma.sql`v.training_key = ${trainingKey}` : Prisma.sql`v.id = ${evaluationId}`;
+  const inHand = evaluationId === null ? Prisma.empty : Prisma.sql`AND x.evaluation_id = ${evaluationId}`;
   await tx.$executeRaw`
     WITH noted AS (
       UPDATE attempts SET progress = ${data}::jsonb || jsonb_strip_nulls(jsonb_build_object(
         'movedAt', extract(epoch FROM now()) * 1000,
         'quietSeconds', coalesce(to_jsonb(${quietSeconds ?? null}::float8), progress -> 'quietSeconds')))
-      WHERE id = ${attemptId})
+      WHERE id = ${attemptId}
+    ), at_work AS (
+      SELECT x.id, x.sweep_id, x.position, NULL AS metric
+      FROM evaluations v JOIN experiments x ON x.evaluation_id = v.id
+      WHERE v.training_key = ${trainingKey} AND x.status = 'running' ${inHand}
+      UNION ALL
+      SELECT x.id, x.sweep_id, x.position, r.metric
+      FROM scorings g JOIN score_requests r ON r.scoring_id = g.id
+      JOIN experiments x ON x.id = r.experiment_id AND x.evaluation_id = g.evaluation_id
+      WHERE g.scorer_key = ${trainingKey} AND g.status = 'running' AND r.status = 'running' ${inHand}
+    )
     INSERT INTO events (sweep_id, type, topic, data)
-    SELECT x.sweep_id, 'progress', ${trainingKey}::text, ${data}::jsonb || jsonb_build_object(
-      'attemptId', ${attemptId}::text, 'trainingKey', ${trainingKey}::text, 'experimentIds', jsonb_agg(x.id ORDER BY x.position))
-    FROM evaluations v JOIN experiments x ON x.evaluation_id = v.id
-    WHERE ${atWork} AND x.status = 'running'
+    SELECT x.sweep_id, 'progress', ${trainingKey}::text, ${data}::jsonb || jsonb_strip_nulls(jsonb_build_object(
+      'attemptId', ${attemptId}::text, 'trainingKey', ${trainingKey}::text, 'experimentIds', jsonb_agg(x.id ORDER BY x.position),
+      'metric', min(x.metric)))
+    FROM at_work x
     GROUP BY x.sweep_id
     ON CONFLICT (topic, sweep_id) DO UPDATE SET id = excluded.id, data = excluded.data, at = excluded.at`;
 }

@@ -1,6 +1,7 @@
 import type { Transaction } from '../database/store.ts';
 import { Prisma } from '../generated/client.ts';
 import { handOverCheckpoints } from './lineage.ts';
+import { advanceScorings, closeScorings, IS_READY, scoringsOf } from './settle-scorings.ts';
 
 const LARGE_CHANGE = 500;
 
@@ -14,6 +15,7 @@ async function cancelUnwanted(tx: Transaction, keys: readonly string[]): Promise
       DELETE FROM jobs j
       WHERE j.training_key = ANY(${keys}) AND NOT EXISTS (
         SELECT FROM evaluations v WHERE v.training_key = j.training_key AND v.status IN ('queued', 'running') OFFSET 0)
+        AND NOT EXISTS (SELECT FROM scorings g WHERE g.scorer_key = j.training_key AND ${IS_READY} OFFSET 0)
       RETURNING j.attempt_id, j.training_key, j.lineage
     ), cancelled AS (
       UPDATE attempts SET status = 'cancelled', ended_at = now()
@@ -69,7 +71,7 @@ async function updateExperiments(tx: Transaction, which: Prisma.Sql): Promise<st
   return sweeps.map(({ id }) => id);
 }
 
-/** Returns how many changed. */
+/** By its experiments, and the scores that those with predictions ask for. Returns how many changed. */
 async function updateSweeps(tx: Transaction, ids: readonly string[]): Promise<number> {
   if (ids.length === 0) return 0;
   return tx.$executeRaw`
@@ -77,6 +79,9 @@ async function updateSweeps(tx: Transaction, ids: readonly string[]): Promise<nu
       SELECT s.id, ARRAY(
         SELECT wanted FROM unnest(enum_range(NULL::status)) AS wanted
         WHERE EXISTS (SELECT FROM experiments x WHERE x.sweep_id = s.id AND x.status = wanted OFFSET 0)
+          OR EXISTS (
+            SELECT FROM score_requests r WHERE r.sweep_id = s.id AND r.status = wanted
+              AND (SELECT status FROM experiments WHERE id = r.experiment_id) = 'succeeded' OFFSET 0)
       ) AS statuses
       FROM sweeps s WHERE s.id = ANY(${ids})
     ), judged AS MATERIALIZED (
@@ -98,8 +103,8 @@ async function updateSweeps(tx: Transaction, ids: readonly string[]): Promise<nu
 }
 
 /**
- * Every state change ends here. It brings the jobs, evaluations, experiments and sweeps of these trainings into
- * agreement, and writes an event for each status that changes.
+ * Every state change ends here. It brings the jobs, evaluations, scorings, experiments and sweeps of these trainings
+ * and scorers into agreement, and writes an event for each status that changes.
  *
  * `OFFSET 0` keeps a subquery an index lookup for each row: just after a large submission the planner's
  * statistics are far off, and a join that it chose freely could take quadratic time.
@@ -115,17 +120,21 @@ export async function settle(
     await tx.$executeRaw`
       ANALYZE trainings (key), evaluations (id, training_key, status), experiments (sweep_id, evaluation_id, status)`;
   }
-  await cancelUnwanted(tx, trainingKeys);
+  const scorings = await closeScorings(tx, trainingKeys);
+  await cancelUnwanted(tx, scorings.keys);
   await ensureJobs(tx, trainingKeys);
   if (large) await tx.$executeRaw`ANALYZE jobs`;
   const sweepIds = await updateExperiments(tx, Prisma.sql`v.training_key = ANY(${trainingKeys})`);
+  sweepIds.push(...(await advanceScorings(tx, scorings)));
   if (sweepId) sweepIds.push(sweepId);
   await updateSweeps(tx, sweepIds);
 }
 
 /** `settle` for one evaluation that has ended while its attempt goes on, at a cost that the others do not add to. */
 export async function settleEvaluation(tx: Transaction, trainingKey: string, id: number): Promise<void> {
-  const endedSweeps = await updateSweeps(tx, await updateExperiments(tx, Prisma.sql`v.id = ${id}`));
+  const sweepIds = await updateExperiments(tx, Prisma.sql`v.id = ${id}`);
+  sweepIds.push(...(await advanceScorings(tx, await scoringsOf(tx, id))));
+  const endedSweeps = await updateSweeps(tx, sweepIds);
   // The job may have counted as one of theirs.
   if (endedSweeps > 0) await ensureJobs(tx, [trainingKey]);
 }

@@ -1,5 +1,6 @@
 import type { Store } from '../database/store.ts';
 import { changeState } from '../database/transaction.ts';
+import { TELL_OF_REQUESTS } from '../scheduler/settle-scorings.ts';
 import { settle } from '../scheduler/settle.ts';
 import { trainingsOf } from './trainings-of.ts';
 
@@ -15,6 +16,11 @@ export function cancelSweep(store: Store, id: string): Promise<void> {
       INSERT INTO events (sweep_id, type, data)
       SELECT ${id}, 'experiment', jsonb_build_object('id', id, 'status', 'cancelled', 'error', NULL)
       FROM cancelled ORDER BY position`;
+    await tx.$executeRaw`
+      WITH changed AS (
+        UPDATE score_requests SET status = 'cancelled' WHERE sweep_id = ${id} AND status IN ('queued', 'running')
+        RETURNING experiment_id, metric, status, NULL::jsonb AS error
+      ) ${TELL_OF_REQUESTS}`;
     await settle(tx, trainingKeys, id);
   });
 }

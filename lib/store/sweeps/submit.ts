@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { PlannedExperiment } from '../../domain/plan.ts';
+import type { PlannedScorer } from '../../domain/scoring.ts';
 import type { Status } from '../../domain/status.ts';
 import type { SweepCounts, SweepLabels } from '../../domain/sweep.ts';
 import { isUploaded } from '../../domain/upload.ts';
@@ -12,6 +13,7 @@ import { fromJson, jsonValue } from '../database/text.ts';
 import { changeState } from '../database/transaction.ts';
 import { announceWork } from '../scheduler/queue.ts';
 import { settle } from '../scheduler/settle.ts';
+import { askForScores } from './ask-for-scores.ts';
 import { checkUploadsRemain } from './delete-data.ts';
 import { ResultsDeletedError } from './deletions.ts';
 import { distinctByKey, insertEvaluations, insertExperiments, insertTrainings } from './insert.ts';
@@ -22,6 +24,7 @@ export interface SweepSubmission extends Partial<SweepLabels> {
   /** The sweep as its author wrote it. */
   definition: unknown;
   experiments: readonly PlannedExperiment[];
+  scorers?: readonly PlannedScorer[];
   warnings?: readonly string[];
   owner?: string;
   /** Higher goes first; 0 by default. */
@@ -123,11 +126,8 @@ export async function submitSweep(store: Store, submission: SweepSubmission): Pr
     await insertTrainings(tx, trainings);
     await insertEvaluations(tx, evaluations, 'queued');
     await insertExperiments(tx, id, cells);
-    await settle(
-      tx,
-      trainings.map(({ key }) => key),
-      id,
-    );
+    const scorerKeys = await askForScores(tx, id, { status: 'queued', scorers: submission.scorers });
+    await settle(tx, [...trainings.map(({ key }) => key), ...scorerKeys], id);
     return describeNewSweep(tx, id);
   });
   await announceWork(store.queue);

@@ -8,15 +8,25 @@ import {
   distinguishing,
   duration,
 } from '../../lib/client/wording.ts';
+import type { EndpointUsage } from '../../lib/domain/endpoint.ts';
 import { isMoot, SETTING_NAMES, type SettingName, type Spec, trainsNothing } from '../../lib/domain/spec.ts';
-import { METRIC_NAMES, type Scores, metricsIn } from '../../lib/metrics/scores.ts';
-import { metricLabel } from '../../lib/reports/cells.ts';
+import {
+  formatScore,
+  isCounted,
+  SCORE_FLAG_NAMES,
+  type ScoreName,
+  scoreNamesIn,
+} from '../../lib/metrics/descriptions.ts';
+import { METRIC_NAMES, type Scores } from '../../lib/metrics/scores.ts';
+import { flaggedShare, lackOf, metricLabel } from '../../lib/reports/cells.ts';
 import { curveLabel, curveWarning, describeCurveBasis } from '../../lib/reports/curve-wording.ts';
 import { share } from '../../lib/reports/formats/grid.ts';
+import { briefValue } from '../../lib/reports/long-text.ts';
+import { mixedSignatures, remarksOn, scoreNamesOf } from '../../lib/reports/score-wording.ts';
 import { columns } from './output.ts';
 
 function valuesOf(spec: Spec, names: SettingName[]): Spec[SettingName][] {
-  return names.map((name) => (isMoot(name, spec) ? null : spec[name]));
+  return names.map((name) => (isMoot(name, spec) ? null : briefValue(name, spec[name])));
 }
 
 export function describeDryRun(plan: DryRun): string {
@@ -43,21 +53,53 @@ function statusOf({ status, provenance }: Pick<Experiment, 'status' | 'provenanc
 export function describeExperiments(experiments: Experiment[]): string {
   if (experiments.length === 0) return 'No experiments.';
   const names = distinguishing(experiments.map(({ spec }) => spec));
+  const metrics = scoreNamesOf(experiments);
   const rows = experiments.map(({ id, spec, status, provenance, scores, error, progress, waitingReason }) => [
     id,
     ...valuesOf(spec, names),
     statusOf({ status, provenance }),
-    ...scoreRow(scores),
+    ...scoreRow(scores, metrics),
     error?.message.slice(0, 100) ?? waitingReason ?? (progress ? describeProgress(progress) : ''),
   ]);
   return [
-    columns([['id', ...names, 'status', ...METRIC_NAMES, ''], ...rows]),
+    columns([['id', ...names, 'status', ...metrics, ''], ...rows]),
+    ...mixedSignatures(experiments).map((warning) => `warning: ${warning}`),
     ...experiments.flatMap(({ id, warnings }) => warnings.map((warning) => `warning: ${id}: ${warning}`)),
   ].join('\n');
 }
 
-function scoreRow(scores: Scores | null): (string | undefined)[] {
-  return METRIC_NAMES.map((metric) => scores?.[metric]?.score.toFixed(2));
+function scoreRow(scores: Scores | null, names: readonly ScoreName[]): (string | undefined)[] {
+  return names.map((name) => scores?.[name] && formatScore(name, scores[name].score));
+}
+
+function describeScores(experiment: Experiment): (string | null)[][] {
+  return scoreNamesOf([experiment]).map((name) => {
+    const score = experiment.scores![name];
+    if (!score) return [name, null, lackOf(name)];
+    const remarks = isCounted(name) ? '' : ` (${remarksOn(name, score).join(', ')})`;
+    return [name, formatScore(name, score.score), score.signature + remarks];
+  });
+}
+
+function describeShares({ diagnostics, scores }: Experiment): (string | null)[][] {
+  const flagged = SCORE_FLAG_NAMES.map((flag) => [flag, flaggedShare(scores, flag)] as const);
+  return [...Object.entries(diagnostics ?? {}), ...flagged].flatMap(([name, part]) =>
+    part === undefined ? [] : [[name, part === null ? null : share(100 * part)]],
+  );
+}
+
+function describeUsage({
+  models,
+  requests,
+  promptTokens,
+  completionTokens,
+}: EndpointUsage): (string | number | null)[][] {
+  return [
+    ['served model', models.join(', ') || null],
+    ['requests', requests],
+    ['prompt tokens', promptTokens],
+    ['completion tokens', completionTokens],
+  ];
 }
 
 function timeTaken({ startedAt, endedAt }: Experiment['attempts'][number]): string | null {
@@ -72,7 +114,7 @@ function describeCurve({ scores, basis, keptEpoch }: Curves): string | null {
     ...scores.map((point) => [
       point.epoch,
       point.split,
-      ...scoreRow(point.scores),
+      ...scoreRow(point.scores, METRIC_NAMES),
       point.loss?.toFixed(4) ?? '',
       point.epoch === keptEpoch ? 'kept' : '',
     ]),
@@ -81,20 +123,21 @@ function describeCurve({ scores, basis, keptEpoch }: Curves): string | null {
 }
 
 export function describeExperiment(experiment: Experiment & { curves: Curves }): string {
-  const { id, sweepId, error, spec, scores, diagnostics, attempts, provenance } = experiment;
+  const { id, sweepId, error, spec, scores, attempts, provenance } = experiment;
   const { subsets, training, curves, progress, waitingReason } = experiment;
   const state = error?.message ?? waitingReason ?? (progress && describeProgress(progress));
-  const { trainData, validationData, testData, imported: _inTitle, ...versions } = provenance;
+  const { trainData, validationData, testData, endpoint, imported: _inTitle, ...versions } = provenance;
+  const metrics = scoreNamesIn([scores]);
   const sections = {
-    Scores:
-      scores &&
-      metricsIn(scores).map((name) => [name, scores[name]!.score.toFixed(2), scores[name]!.signature]),
-    'Shares of the predictions':
-      diagnostics &&
-      Object.entries(diagnostics).map(([name, part]) => [name, part === null ? null : share(100 * part)]),
+    Scores: scores && describeScores(experiment),
+    'Shares of the predictions': describeShares(experiment),
     Subsets: subsets && [
-      ['', 'rows', ...METRIC_NAMES.map((name) => metricLabel(name, [experiment]))],
-      ...Object.entries(subsets).map(([name, subset]) => [name, subset.rows, ...scoreRow(subset.scores)]),
+      ['', 'rows', ...metrics.map((name) => metricLabel(name, [experiment]))],
+      ...Object.entries(subsets).map(([name, subset]) => [
+        name,
+        subset.rows,
+        ...scoreRow(subset.scores, metrics),
+      ]),
     ],
     'Scores in training': describeCurve(curves),
     Training:
@@ -105,12 +148,17 @@ export function describeExperiment(experiment: Experiment & { curves: Curves }):
             ['seconds a step', training.secondsPerStep?.toPrecision(3)],
           ]
         : null,
-    Settings: SETTING_NAMES.filter((name) => !isMoot(name, spec)).map((name) => [name, spec[name]]),
+    Settings: SETTING_NAMES.filter((name) => !isMoot(name, spec)).map((name) => [
+      name,
+      // Its line breaks matter.
+      name === 'prompt' && spec.prompt !== null ? JSON.stringify(spec.prompt) : spec[name],
+    ]),
     Provenance: [
       ...Object.entries(versions),
       ['trainData', trainData.train],
       ...(validationData ? [['validationData', validationData.validation]] : []),
       ['testData', testData.test],
+      ...(endpoint ? describeUsage(endpoint) : []),
     ],
     Attempts: attempts.map((attempt) => [
       attempt.number,

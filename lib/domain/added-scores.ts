@@ -29,6 +29,13 @@ export function mapScores(
   return { ...result, scores: change(result.scores, null), subsets };
 }
 
+/** By name, those that the experiment with this spec shows, on the whole test set. */
+export function shownScores(stored: readonly StoredSummary[], spec: AddedSettings): Record<string, Score> {
+  return Object.fromEntries(
+    stored.filter((one) => isShown(one, spec)).map(({ name, summary }) => [name, summary.whole]),
+  );
+}
+
 /** An evaluation's result as the experiment with this spec shows it. */
 export function withAddedScores(
   result: EvaluationResult | null,

@@ -38,6 +38,7 @@ export const experimentSchema = z
       codeVersion: z.string().nullable(),
       device: z.string().nullable(),
       engine: z.string().nullable(),
+      endpoint: result.endpoint,
       imported: z.boolean().describe('The result came in an archive, and was not computed here'),
     }),
   })

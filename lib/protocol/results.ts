@@ -4,7 +4,7 @@ import { countSchema } from '../domain/fields.ts';
 import { SETTING_NAMES, specSchema } from '../domain/spec.ts';
 import { type Status, statusSchema } from '../domain/status.ts';
 import { type Choices, oneOrMany } from '../domain/sweep.ts';
-import { METRIC_NAMES } from '../metrics/scores.ts';
+import { AUTOMATIC_NAMES } from '../metrics/descriptions.ts';
 import { label } from '../platform/validation.ts';
 
 /** A result must have one of the values of each parameter that is given. */
@@ -25,10 +25,13 @@ export const resultFilterSchema = z.strictObject({
   [Name in keyof ResultFilter]-?: z.ZodOptional<z.ZodType<ResultFilter[Name]>>;
 }>;
 
-export const RESULT_ORDERS = ['submitted', ...METRIC_NAMES] as const;
+/** A rating's name is one too. */
+export const RESULT_ORDERS = ['submitted', ...AUTOMATIC_NAMES];
 
 export const resultQuerySchema = resultFilterSchema.extend({
-  sort: z.enum(RESULT_ORDERS).default('submitted').describe('The newest sweep first, or the best score'),
+  sort: label(100)
+    .default('submitted')
+    .describe(`The newest sweep first, or the best score: ${RESULT_ORDERS.join(', ')}, or a rating's name`),
   reverse: z.boolean().default(false).describe('Results without the score stay last'),
 });
 

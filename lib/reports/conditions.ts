@@ -64,11 +64,13 @@ export function listed(items: readonly unknown[], separator = ', ', limit = 12):
   return items.length > limit ? `${shown} and ${items.length - limit} more` : shown;
 }
 
-/** The value of a setting that a user's text names; `1e-4` names 0.0001, and its tag a long text. */
+/** The value of a setting that a user's text names; `1e-4` names 0.0001, and its tag a prompt. */
 export function valueNamed(items: readonly Specified[], name: SettingName, text: string): Spec[SettingName] {
   const values = valuesOf(items, name);
+  const namesOf = (one: unknown): string[] =>
+    name === 'prompt' && typeof one === 'string' ? [one, briefValue(name, one), tagOf(one)] : [String(one)];
   const value = values.find((one) =>
-    typeof one === 'number' ? one === numberIn(text) : String(one) === text || tagOf(String(one)) === text,
+    typeof one === 'number' ? one === numberIn(text) : namesOf(one).includes(text),
   );
   if (value !== undefined) return value;
   throw new InvalidInputError(

@@ -3,6 +3,8 @@ import { InvalidInputError } from '../platform/errors.ts';
 import { counted, whole } from '../platform/numbers.ts';
 
 export interface Pair {
+  /** In test order, from 0. */
+  place: number;
   baseline: ScoredPrediction;
   system: ScoredPrediction;
 }
@@ -19,7 +21,9 @@ export function pairUp(
   if (baseline.length === 0 || system.length === 0) {
     throw new InvalidInputError('both experiments need predictions before they can be compared');
   }
-  const pairs = baseline.slice(0, system.length).map((one, at) => ({ baseline: one, system: system[at]! }));
+  const pairs = baseline
+    .slice(0, system.length)
+    .map((one, at) => ({ place: at, baseline: one, system: system[at]! }));
   const odd = pairs.find((pair) => pair.baseline.question !== pair.system.question);
   if (baseline.length === system.length) {
     if (!odd) return { pairs, warnings: [] };

@@ -1,11 +1,16 @@
 import { z } from 'zod';
-import { METRIC_NAMES } from '../metrics/scores.ts';
+import { AUTOMATIC_NAMES } from '../metrics/descriptions.ts';
+import { label } from '../platform/validation.ts';
 import { gainSchema } from './types.ts';
 
-const metricSchema = z.enum(METRIC_NAMES);
+const metricSchema = z.string();
 
 export const contrastQuerySchema = z.strictObject({
-  metric: metricSchema.default('sentenceBleu').describe('What sentences are ranked and groups are scored by'),
+  metric: label(100)
+    .default('sentenceBleu')
+    .describe(
+      `What sentences are ranked and groups are scored by: ${AUTOMATIC_NAMES.join(', ')}, or a rating's name`,
+    ),
   top: z.int().min(0).max(200).default(10).describe('How many wins, losses and ties to list'),
 });
 
@@ -42,6 +47,8 @@ export const contrastSchema = z.object({
       metric: metricSchema,
       label: z.string(),
       signature: z.string().describe("The system's"),
+      better: z.enum(['higher', 'lower']),
+      rows: z.int().optional().describe('Of a rating: the rows that both have rated, which alone count'),
       test: gainSchema.shape.test,
       significant: z.boolean().describe('The corrected p is below 0.05'),
     }),
@@ -57,7 +64,9 @@ export const contrastSchema = z.object({
     )
     .describe('The metrics that cannot be compared'),
   differingReferences: z.int().describe('Rows that the two are scored on against different references'),
-  counts: z.object({ wins: z.int(), losses: z.int(), ties: z.int() }),
+  counts: z
+    .object({ wins: z.int(), losses: z.int(), ties: z.int() })
+    .describe('Of the rows that have the metric on both sides'),
   wins: z.array(sentenceSchema).describe('Where the system is furthest ahead; in TER that is furthest below'),
   losses: z.array(sentenceSchema),
   differingTies: z.int().describe('How many of the ties have different outputs'),

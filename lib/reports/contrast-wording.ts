@@ -1,6 +1,6 @@
 // What the page and the terminal both say of a comparison.
+import { formatScore } from '../metrics/descriptions.ts';
 import { counted, whole } from '../platform/numbers.ts';
-import { directionOf } from './cells.ts';
 import type { Contrast } from './contrast-schema.ts';
 
 const list = new Intl.ListFormat('en-GB');
@@ -9,10 +9,15 @@ export function chosenLabel({ overall, metric }: Contrast): string {
   return overall.find((one) => one.metric === metric)!.label;
 }
 
+/** Above 0 where the system is the better. */
+export function advantageIn({ better, gain }: Contrast['overall'][number]): number {
+  return better === 'lower' ? -gain : gain;
+}
+
 export function verdictOf({ overall, differingReferences }: Contrast): string {
   if (overall.every(({ test }) => !test)) return 'There are too few rows for a test.';
   const findings = Object.entries({ ahead: 1, behind: -1 }).flatMap(([position, sign]) => {
-    const metrics = overall.filter((one) => one.significant && sign * directionOf(one.metric) * one.gain > 0);
+    const metrics = overall.filter((one) => one.significant && sign * advantageIn(one) > 0);
     return metrics.length > 0 ? `${position} in ${list.format(metrics.map(({ label }) => label))}` : [];
   });
   const caveat = differingReferences > 0 ? ', though against other references' : '';
@@ -22,7 +27,8 @@ export function verdictOf({ overall, differingReferences }: Contrast): string {
 }
 
 export function describeTally(contrast: Contrast): string {
-  const { counts, rows, differingTies } = contrast;
+  const { counts, differingTies } = contrast;
+  const rows = counts.wins + counts.losses + counts.ties;
   const differing = counts.ties > 0 ? `, of which ${whole(differingTies)} with different outputs` : '';
   return (
     `By ${chosenLabel(contrast)}, the system wins ${whole(counts.wins)} of ${counted(rows, 'row')}, ` +
@@ -37,9 +43,9 @@ export function describeTests({ overall }: Contrast): string {
   );
 }
 
-export function describeLeftOut({ reason, baseline, system }: Contrast['leftOut'][number]): string {
+export function describeLeftOut({ metric, reason, baseline, system }: Contrast['leftOut'][number]): string {
   const scores = Object.entries({ baseline, system }).flatMap(([side, own]) =>
-    own ? `the ${side}'s ${own.label} is ${own.score.toFixed(2)}` : [],
+    own ? `the ${side}'s ${own.label} is ${formatScore(metric, own.score)}` : [],
   );
   return `Not compared: ${list.format(scores)}, but ${reason}.`;
 }

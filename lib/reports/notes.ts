@@ -8,7 +8,7 @@ import { metricLabel, percentOf, scoresIn, directionIn } from './cells.ts';
 import { groupBy, listed, valuesOf, varies, without, type Condition } from './conditions.ts';
 import type { GainCounts } from './gains.ts';
 import { describe, labelOfValue, labelsOf } from './layout.ts';
-import { isLongText, LONG_SETTINGS, quoted, tagOf } from './long-text.ts';
+import { spellOut } from './long-text.ts';
 import type { Options } from './query.ts';
 
 const SUBSET_WORDS: Record<string, string> = {
@@ -75,13 +75,9 @@ function settingNotes(conditions: readonly Condition[], axes: readonly SettingNa
 }
 
 /** Spells out what a label gives only the start of. */
-export function longTextNotes(conditions: readonly Condition[]): string[] {
-  return LONG_SETTINGS.flatMap((name) =>
-    valuesOf(conditions, name)
-      .filter((value): value is string => typeof value === 'string' && isLongText(value))
-      .slice(0, MOST_SPELT_OUT)
-      .map((text) => `The ${name} ${tagOf(text)} is ${quoted(text)}.`),
-  );
+export function promptNotes(conditions: readonly Condition[]): string[] {
+  const prompts = valuesOf(conditions, 'prompt').filter((prompt) => prompt !== null);
+  return prompts.slice(0, MOST_SPELT_OUT).map(spellOut);
 }
 
 export function signatureNotes(conditions: readonly Condition[], { metrics, subset }: Options): string[] {
@@ -134,7 +130,7 @@ export function notesFor(
     gains.borderline > 0 &&
       "An interval can span 0 beside p<0.05, because Bonferroni's correction is stricter than Holm's.",
     ...settingNotes(conditions, axes),
-    ...longTextNotes(conditions),
+    ...promptNotes(conditions),
     ...signatureNotes(
       conditions,
       subset && isWholeColumn(conditions, subset) ? { ...options, subset: null } : options,

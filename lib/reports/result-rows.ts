@@ -1,8 +1,9 @@
 // Results as flat rows, for data frames, charts and spreadsheets.
 import { type Diagnostics, SUBSET_NAMES } from '../domain/results.ts';
 import { SETTING_NAMES } from '../domain/spec.ts';
-import { METRIC_NAMES, type Scores } from '../metrics/scores.ts';
-import { DIAGNOSTIC_NAMES } from './cells.ts';
+import { SCORE_FLAG_NAMES, SCORE_FLAGS, type ScoreName } from '../metrics/descriptions.ts';
+import { METRIC_NAMES, type Score, type Scores } from '../metrics/scores.ts';
+import { DIAGNOSTIC_NAMES, flaggedShare } from './cells.ts';
 import { csvLine } from './formats/csv.ts';
 import type { ReportExperiment } from './types.ts';
 
@@ -25,7 +26,7 @@ function scoreColumns(
   ]);
 }
 
-const COLUMNS: Column[] = [
+const ALL_COLUMNS: Column[] = [
   ['id', ({ experiment }) => experiment.id],
   ['status', ({ experiment }) => experiment.status],
   ['sweep', ({ sweep }) => sweep.name],
@@ -57,19 +58,50 @@ const COLUMNS: Column[] = [
   ['finishedAt', ({ experiment }) => experiment.finishedAt],
 ];
 
-const EMPTY_ROW = Object.fromEntries<Value>(COLUMNS.map(([name]) => [name, null]));
+/** A spreadsheet may go by a column's place, so those that came later are last, in the order of their coming. */
+const LATER = ['prompt', 'shots', 'adapter', 'loraRank', 'empty', 'refused'];
 
-function flatRow(listed: Listed): Record<string, Value> {
-  const row = { ...EMPTY_ROW };
-  for (const [name, valueOf] of COLUMNS) row[name] = valueOf(listed) ?? null;
-  return row;
+const COLUMNS = ALL_COLUMNS.toSorted(([first], [second]) => LATER.indexOf(first) - LATER.indexOf(second));
+
+function addedColumns(name: ScoreName): Column[] {
+  const own = ({ experiment }: Listed): Score | undefined => experiment.result?.scores[name];
+  return [
+    [name, (listed) => own(listed)?.score],
+    [`${name}.low`, (listed) => own(listed)?.interval?.[0]],
+    [`${name}.high`, (listed) => own(listed)?.interval?.[1]],
+    [`${name}.rows`, (listed) => own(listed)?.rows],
+    [`${name}.signature`, (listed) => own(listed)?.signature],
+    ...SUBSET_NAMES.map((subset): Column => [
+      `${subset}.${name}`,
+      ({ experiment }) => experiment.result?.subsets[subset].scores?.[name]?.score,
+    ]),
+    ...SCORE_FLAG_NAMES.filter((flag) => SCORE_FLAGS[flag] === name).map((flag): Column => [
+      flag,
+      ({ experiment }) => flaggedShare(experiment.result?.scores, flag),
+    ]),
+  ];
+}
+
+function rowWriter(columns: readonly Column[]): (listed: Listed) => Record<string, Value> {
+  const empty = Object.fromEntries<Value>(columns.map(([name]) => [name, null]));
+  return (listed) => {
+    const row = { ...empty };
+    for (const [name, valueOf] of columns) row[name] = valueOf(listed) ?? null;
+    return row;
+  };
 }
 
 const ROWS_A_PIECE = 200;
 
 /** In pieces, since a whole lab's can be a hundred megabytes. */
-export function* writeResults(all: readonly Listed[], format: 'json' | 'csv'): Generator<string> {
-  yield format === 'json' ? '[' : csvLine(COLUMNS.map(([name]) => name));
+export function* writeResults(
+  all: readonly Listed[],
+  format: 'json' | 'csv',
+  added: readonly ScoreName[],
+): Generator<string> {
+  const columns = [...COLUMNS, ...added.flatMap(addedColumns)];
+  const flatRow = rowWriter(columns);
+  yield format === 'json' ? '[' : csvLine(columns.map(([name]) => name));
   for (let start = 0; start < all.length; start += ROWS_A_PIECE) {
     const rows = all.slice(start, start + ROWS_A_PIECE).map(flatRow);
     if (format === 'json') yield (start > 0 ? ',' : '') + JSON.stringify(rows).slice(1, -1);

@@ -1,7 +1,9 @@
 import { type Spec, settingOf, varyingSettings } from '../../../lib/domain/spec.ts';
 import { memo } from '../../../lib/platform/memo.ts';
+import type { ContrastOptions } from '../../../lib/reports/contrast.ts';
 import type { Contrast, ContrastQuery } from '../../../lib/reports/contrast-schema.ts';
 import type { Store } from '../../../lib/store/database/store.ts';
+import { loadAddedColumns } from '../../../lib/store/queries/added-rows.ts';
 import { finishedEvaluationOf } from '../../../lib/store/queries/experiments.ts';
 import { loadPredictionsJson } from '../../../lib/store/queries/reports.ts';
 import { offload } from '../threads/offload.ts';
@@ -28,13 +30,19 @@ export async function compareExperiments(
 ): Promise<Contrast> {
   const baseline = await finishedEvaluationOf(store, baselineId);
   const system = await finishedEvaluationOf(store, systemId);
-  const contrast = await contrasts([baseline.id, baseline.key, system.id, system.key, query], async () =>
-    offload('contrast', [
+  const sides = [baseline, system].map(({ id, key, added }) => [id, key, added]);
+  const contrast = await contrasts([sides, query], async () => {
+    const added = {
+      baseline: await loadAddedColumns(store, baseline.key, baseline.added),
+      system: await loadAddedColumns(store, system.key, system.added),
+    };
+    const options: ContrastOptions = { ...query, added };
+    return offload('contrast', [
       await loadPredictionsJson(store, baseline.id),
       await loadPredictionsJson(store, system.id),
-      query,
-    ]),
-  );
+      options,
+    ]);
+  });
   const ofSides = Object.entries({ baseline, system }).flatMap(([side, { imported, warnings, spec }]) => [
     ...(imported ? [`The ${side}'s result was imported from an archive, and not computed here.`] : []),
     ...warnings.map((warning) => `The ${side}, ${spec.model}: ${warning}`),

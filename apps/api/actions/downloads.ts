@@ -11,13 +11,18 @@ import {
 } from '../../../lib/reports/downloads.ts';
 import { NotFoundError } from '../../../lib/store/database/errors.ts';
 import type { Store } from '../../../lib/store/database/store.ts';
+import type { ShownEvaluation } from '../../../lib/store/queries/added-rows.ts';
 import { finishedEvaluationOf } from '../../../lib/store/queries/experiments.ts';
 import { countPredictions, eachPrediction, referenceCounts } from '../../../lib/store/queries/predictions.ts';
 
-async function portionOf(store: Store, evaluationId: number, filter: PredictionFilter): Promise<Portion> {
+async function portionOf(
+  store: Store,
+  evaluation: ShownEvaluation,
+  filter: PredictionFilter,
+): Promise<Portion> {
   const [rows, allRows] = await Promise.all([
-    countPredictions(store, evaluationId, filter),
-    countPredictions(store, evaluationId),
+    countPredictions(store, evaluation, filter),
+    countPredictions(store, evaluation),
   ]);
   return { rows, allRows };
 }
@@ -27,8 +32,12 @@ export async function listDownloads(
   experimentId: string,
   filter: PredictionFilter,
 ): Promise<Downloads> {
-  const { id, spec } = await finishedEvaluationOf(store, experimentId);
-  const [counts, portion] = await Promise.all([referenceCounts(store, id), portionOf(store, id, filter)]);
+  const evaluation = await finishedEvaluationOf(store, experimentId);
+  const { id, spec } = evaluation;
+  const [counts, portion] = await Promise.all([
+    referenceCounts(store, id),
+    portionOf(store, evaluation, filter),
+  ]);
   if (portion.rows === 0) return { files: [], commands: [], ...portion };
   return { ...downloadsFor(counts, spec.chrfWordOrder, (file) => savedName(file, portion)), ...portion };
 }
@@ -40,15 +49,15 @@ export async function openDownload(
   file: DownloadName,
   filter: PredictionFilter,
 ): Promise<{ name: string; lines: Readable }> {
-  const { id } = await finishedEvaluationOf(store, experimentId);
-  const lineFor = lineWriter(file, await referenceCounts(store, id));
+  const evaluation = await finishedEvaluationOf(store, experimentId);
+  const lineFor = lineWriter(file, await referenceCounts(store, evaluation.id));
   if (!lineFor)
     throw new NotFoundError(
       'the numbers of references vary too much for the sacrebleu command to give this TER',
     );
   return {
-    name: savedName(file, await portionOf(store, id, filter)),
-    lines: Readable.from(eachPrediction(store, id, filter)).map(
+    name: savedName(file, await portionOf(store, evaluation, filter)),
+    lines: Readable.from(eachPrediction(store, evaluation, filter)).map(
       (prediction: Prediction) => `${lineFor(prediction)}\n`,
     ),
   };

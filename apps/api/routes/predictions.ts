@@ -7,7 +7,7 @@ import {
 } from '../../../lib/protocol/predictions.ts';
 import { contrastQuerySchema, contrastSchema } from '../../../lib/reports/contrast-schema.ts';
 import { DOWNLOAD_NAMES, downloadsSchema } from '../../../lib/reports/downloads.ts';
-import { evaluationOf } from '../../../lib/store/queries/experiments.ts';
+import { shownEvaluationOf } from '../../../lib/store/queries/added-rows.ts';
 import { listPredictions } from '../../../lib/store/queries/predictions.ts';
 import { compareExperiments } from '../actions/contrast.ts';
 import { listDownloads, openDownload } from '../actions/downloads.ts';
@@ -26,7 +26,7 @@ export const predictionRoutes = [
     query: predictionQuerySchema,
     result: pageSchema(numberedPredictionSchema),
     handle: async ({ store, params, query }) =>
-      listPredictions(store, (await evaluationOf(store, params.id)).id, query),
+      listPredictions(store, await shownEvaluationOf(store, params.id), query),
   }),
   route({
     method: 'get',

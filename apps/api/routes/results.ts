@@ -45,12 +45,18 @@ export const resultRoutes = [
     }),
     async handle({ store, query }) {
       const { items, nextCursor, total } = await findResults(store, query);
-      const sweepsOf = new Map(
-        items.map(({ experiment, sweeps }) => [experiment.id, sweeps.map(({ id, name }) => ({ id, name }))]),
-      );
-      const experiments = await getExperiments(store, [...sweepsOf.keys()]);
+      const found = new Map(items.map((one) => [one.experiment.id, one]));
+      const experiments = await getExperiments(store, [...found.keys()]);
       return {
-        items: experiments.map((one) => ({ ...one, sweeps: sweepsOf.get(one.id)! })),
+        items: experiments.map((one) => {
+          const {
+            experiment: { result },
+            sweeps,
+          } = found.get(one.id)!;
+          // Its other sweeps may have asked for further scores.
+          const scores = result && one.scores && { scores: result.scores, subsets: result.subsets };
+          return { ...one, ...scores, sweeps: sweeps.map(({ id, name }) => ({ id, name })) };
+        }),
         nextCursor,
         total,
       };
@@ -75,8 +81,8 @@ export const resultRoutes = [
     result: z.array(resultRowSchema),
     replies: { 200: { description: 'The rows in the format asked for', content: { 'text/csv': null } } },
     async handle({ store, query, signal }) {
-      const { items, nextCursor, selectionKey } = await findResults(store, query);
-      const pieces = writeResults(items, query.format);
+      const { items, nextCursor, added, selectionKey } = await findResults(store, query);
+      const pieces = writeResults(items, query.format, added);
       const body =
         items.length <= MOST_ROWS_KEPT &&
         (await pages([selectionKey, query], async () => Buffer.from([...pieces].join(''))));

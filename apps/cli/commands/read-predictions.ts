@@ -1,18 +1,29 @@
 import { Option, type Command } from 'commander';
 import type { Prediction, PredictionFilter, PredictionQuery } from '../../../lib/client/index.ts';
 import { OUTPUT_FLAGS, type OutputFlags } from '../../../lib/domain/results.ts';
+import {
+  describeScore,
+  formatScore,
+  SCORE_FLAG_NAMES,
+  type ScoreFlag,
+} from '../../../lib/metrics/descriptions.ts';
 import { InvalidInputError } from '../../../lib/platform/errors.ts';
 import { whole } from '../../../lib/platform/numbers.ts';
 import { describePortion, type Downloads, savedName } from '../../../lib/reports/downloads.ts';
+import { describeDetails } from '../../../lib/reports/score-wording.ts';
 import { clientCommand, withClient, type ServerOptions } from '../connection.ts';
 import { wholeNumber } from '../input.ts';
 import { columns, note, printEither } from '../output.ts';
 import { fileIn, requireEmpty, saveResponse } from '../save.ts';
 
-interface FilterFlags extends ServerOptions, Pick<PredictionFilter, 'row' | 'search' | keyof OutputFlags> {
+interface FilterFlags
+  extends ServerOptions, Pick<PredictionFilter, 'row' | 'search' | keyof OutputFlags | ScoreFlag> {
   cutShort?: boolean;
   answerMissing?: boolean;
 }
+
+/** The flags that mark a prediction, each of which is a filter under its own name. */
+const MARKS = [...OUTPUT_FLAGS, ...SCORE_FLAG_NAMES];
 
 function withFilterFlags(command: Command): Command {
   return command
@@ -25,7 +36,8 @@ function withFilterFlags(command: Command): Command {
     .option('--answer-missing', 'only those that do not state the answer')
     .option('--damaged', 'only those that lack characters which the vocabulary cannot write')
     .option('--empty', 'only those for which an endpoint wrote no sentence')
-    .option('--refused', 'only those that an endpoint refused');
+    .option('--refused', 'only those that an endpoint refused')
+    .option('--contradicted', 'only those that the reference contradicts; it needs the score entailment');
 }
 
 function filterOf(flags: FilterFlags): PredictionFilter {
@@ -33,7 +45,7 @@ function filterOf(flags: FilterFlags): PredictionFilter {
   return {
     row,
     search,
-    ...Object.fromEntries(OUTPUT_FLAGS.map((name) => [name, flags[name]])),
+    ...Object.fromEntries(MARKS.map((name) => [name, flags[name]])),
     stopReason: cutShort ? 'length' : undefined,
     statesAnswer: answerMissing ? false : undefined,
   };
@@ -46,11 +58,12 @@ function describePrediction(prediction: Prediction): string {
     ['answer', answer],
     ['output', hypothesis],
     ...references.map((text) => ['reference', text]),
+    ...Object.entries(prediction.scores ?? {}).map(([name, score]) => [
+      describeScore(name).label,
+      describeDetails(prediction.details?.[name]).join(', ') || formatScore(name, score),
+    ]),
   ];
-  const marks = [
-    ...(stopReason === 'length' ? ['cut short'] : []),
-    ...OUTPUT_FLAGS.filter((name) => flags[name]),
-  ];
+  const marks = [...(stopReason === 'length' ? ['cut short'] : []), ...MARKS.filter((name) => flags[name])];
   return `row ${row}  ${[`sentence BLEU ${sentenceBleu.toFixed(1)}`, ...marks].join(', ')}\n${columns(fields)}`;
 }
 
@@ -66,12 +79,12 @@ function describeDownloads(downloads: Downloads, folder: string): string {
 
 async function show(
   id: string,
-  options: FilterFlags & Pick<PredictionQuery, 'sort' | 'limit'>,
+  options: FilterFlags & Pick<PredictionQuery, 'sort' | 'metric' | 'limit'>,
 ): Promise<void> {
-  const { sort, limit, json } = options;
+  const { sort, metric, limit, json } = options;
   const filter = filterOf(options);
   await withClient(options, async (client) => {
-    const { items, nextCursor } = await client.listPredictions(id, { ...filter, sort, limit });
+    const { items, nextCursor } = await client.listPredictions(id, { ...filter, sort, metric, limit });
     printEither(options, items, () => items.map(describePrediction).join('\n\n') || 'No predictions.');
     if (json || items.length === 0) return;
     const portion = describePortion(await client.listDownloads(id, filter));
@@ -102,14 +115,16 @@ export function registerReading(predictions: Command): void {
       'show <experiment>',
       'print predictions',
       'predictions show EXPERIMENT --sort worst --answer-missing',
+      'predictions show EXPERIMENT --contradicted --sort worst --metric entailment',
       'predictions show EXPERIMENT --row 522',
     ),
   )
     .addOption(
-      new Option('--sort <order>', 'best and worst go by sentence BLEU')
+      new Option('--sort <order>', 'best and worst go by the metric')
         .choices(['index', 'best', 'worst'])
         .default('index'),
     )
+    .option('--metric <metric>', 'any score of the experiment (default: sentenceBleu)')
     .option('--limit <number>', 'how many', wholeNumber, 20)
     .action(show);
 

@@ -7,7 +7,7 @@ import {
   type ResultQuery,
 } from '../../../lib/client/index.ts';
 import { namer } from '../../../lib/client/names.ts';
-import { METRIC_NAMES } from '../../../lib/metrics/scores.ts';
+import { formatScore } from '../../../lib/metrics/descriptions.ts';
 import { counted, whole } from '../../../lib/platform/numbers.ts';
 import {
   FILTER_NAMES,
@@ -16,6 +16,7 @@ import {
   type ResultFormat,
 } from '../../../lib/protocol/results.ts';
 import { metricLabel } from '../../../lib/reports/cells.ts';
+import { mixedSignatures, scoreNamesOf } from '../../../lib/reports/score-wording.ts';
 import { clientCommand, connected, type ServerOptions } from '../connection.ts';
 import { filterIn, withFilters } from '../filters.ts';
 import { wholeNumber } from '../input.ts';
@@ -34,15 +35,17 @@ function firstOf(names: string[], most: number): string {
 
 function describeResults(results: FoundExperiment[]): string {
   const nameOf = namer(results);
-  const headings = METRIC_NAMES.map((metric) => metricLabel(metric, results));
+  const metrics = scoreNamesOf(results);
+  const headings = metrics.map((metric) => metricLabel(metric, results));
   const rows = results.map((result) => [
     result.id,
     nameOf(result),
     result.warnings.length > 0 ? `${result.status}, looks mistaken` : result.status,
     result.rows,
-    ...METRIC_NAMES.map((metric, at) => {
+    ...metrics.map((metric, at) => {
       // Protocols differ in the word order of chrF.
-      const [score, label] = [result.scores?.[metric]?.score.toFixed(2), metricLabel(metric, [result])];
+      const own = result.scores?.[metric];
+      const [score, label] = [own && formatScore(metric, own.score), metricLabel(metric, [result])];
       return score && label !== headings[at] ? `${score} (${label})` : score;
     }),
     firstOf(
@@ -76,6 +79,7 @@ async function printResults(client: Client, options: ResultOptions): Promise<voi
       : await client.findExperiments({ ...query, limit });
   if (items.length === 0) return explainNone(client, filter);
   print(describeResults(items));
+  for (const warning of mixedSignatures(items)) note(`warning: ${warning}`);
   if (total > items.length) note(`The first ${whole(items.length)} of ${counted(total, 'result')}`);
 }
 
@@ -87,8 +91,9 @@ export function registerResults(program: Command): void {
     'results --dataset paraqa --protocol standard --sort bleu --limit 5',
     'results --model t5-base --model bart-base --tag paper --format csv > results.csv',
   )
-    .addOption(
-      new Option('--sort <order>', 'the newest sweep or the best score first').choices(RESULT_ORDERS),
+    .option(
+      '--sort <order>',
+      `the newest sweep or the best score first: ${RESULT_ORDERS.join(', ')}, or a rating`,
     )
     .option('--reverse', 'the other way round')
     .option('--limit <number>', 'only the first so many', wholeNumber)

@@ -10,7 +10,7 @@ import {
   type TableQuery,
 } from '../../../lib/client/index.ts';
 import { namer } from '../../../lib/client/names.ts';
-import { METRIC_NAMES } from '../../../lib/metrics/scores.ts';
+import { AUTOMATIC_NAMES } from '../../../lib/metrics/descriptions.ts';
 import { InvalidInputError } from '../../../lib/platform/errors.ts';
 import { TABLE_NAMES, TABLE_OPTIONS } from '../../../lib/reports/query.ts';
 import { renderTable, TABLE_FORMATS } from '../../../lib/reports/render.ts';
@@ -24,6 +24,8 @@ import { sweepIdOf } from '../sweep-names.ts';
 import { registerResults } from './results.ts';
 
 type TableOptions = ServerOptions & TableQuery & ResultFilter & { format: TableFormat; all?: boolean };
+
+const ANY_SCORE = `${AUTOMATIC_NAMES.join(', ')}, or a rating's name`;
 
 const TABLE_OPTION_NAMES = Object.keys(TABLE_OPTIONS) as (keyof TableQuery)[];
 
@@ -134,7 +136,7 @@ export function registerTables(program: Command): void {
     leaderboard,
     TABLE_FORMATS.filter((format) => format !== 'svg'),
     {
-      metric: `What to rank by: ${METRIC_NAMES.join(', ')}`,
+      metric: `What to rank by: ${ANY_SCORE}`,
       subset: TABLE_OPTIONS.subset,
       rows: 'Settings that make a system besides its model, such as masking',
       where: TABLE_OPTIONS.where,
@@ -148,11 +150,7 @@ export function registerTables(program: Command): void {
     'compare two experiments sentence by sentence',
     'compare EXPERIMENT_A EXPERIMENT_B --metric chrf --top 10',
   )
-    .addOption(
-      new Option('--metric <metric>', 'what wins and losses go by (default: sentenceBleu)').choices(
-        METRIC_NAMES,
-      ),
-    )
+    .option('--metric <metric>', `what wins and losses go by: ${ANY_SCORE} (default: sentenceBleu)`)
     .option('--top <number>', 'how many wins and losses to show', wholeNumber, 5)
     .action(connected(printComparison));
 }

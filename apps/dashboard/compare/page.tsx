@@ -2,9 +2,9 @@ import { Button, Group } from '@mantine/core';
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import type { Contrast, Experiment } from '../../../lib/client/index.ts';
-import { METRIC_NAMES } from '../../../lib/metrics/scores.ts';
-import { sameMeasure } from '../../../lib/reports/contrast-measures.ts';
-import { chosenLabel, describeTally } from '../../../lib/reports/contrast-wording.ts';
+import { addedNamesIn, scoreNamesIn } from '../../../lib/metrics/descriptions.ts';
+import { isComparable } from '../../../lib/reports/contrast-measures.ts';
+import { describeTally } from '../../../lib/reports/contrast-wording.ts';
 import { oneOf, setParams, useParams } from '../data/address.ts';
 import { experimentQuery } from '../data/queries.ts';
 import { api } from '../data/session.ts';
@@ -25,18 +25,22 @@ function metricChoices({ overall }: Contrast): { value: string; label: string }[
     .sort((a, b) => Number(b.value === DEFAULT_METRIC) - Number(a.value === DEFAULT_METRIC));
 }
 
+function revisionOf({ status, scores }: Experiment): unknown[] {
+  return [status, ...addedNamesIn([scores]).map((name) => scores![name]!.digest)];
+}
+
 function Comparison({ baseline, system }: { baseline: Experiment; system: Experiment }): ReactNode {
   const params = useParams();
-  const asked = oneOf(METRIC_NAMES, params.get('metric'));
+  const asked = oneOf(scoreNamesIn([system.scores]), params.get('metric'));
   // The address may hold a metric that suited the pair before, or the table that led here.
-  const comparable = asked && sameMeasure(baseline.scores?.[asked], system.scores?.[asked]);
+  const comparable = asked && isComparable(asked, baseline.scores?.[asked], system.scores?.[asked]);
   const query = {
     baseline: baseline.id,
     metric: comparable ? asked : DEFAULT_METRIC,
     top: Number(oneOf(TOPS, params.get('top')) ?? TOPS[0]),
   };
   const comparison = useQuery({
-    queryKey: ['comparison', system.id, query, baseline.status, system.status],
+    queryKey: ['comparison', system.id, query, ...[baseline, system].map(revisionOf)],
     queryFn: () => api().compareExperiments(system.id, query),
     placeholderData: keepPreviousData,
     staleTime: Infinity,
@@ -61,8 +65,8 @@ function Comparison({ baseline, system }: { baseline: Experiment; system: Experi
             )}
           </Group>
           <div className="columns even">
-            <Groups title="By answer length" groups={contrast.byAnswerLength} label={chosenLabel(contrast)} />
-            <Groups title="By question type" groups={contrast.byQuestionType} label={chosenLabel(contrast)} />
+            <Groups title="By answer length" groups={contrast.byAnswerLength} contrast={contrast} />
+            <Groups title="By question type" groups={contrast.byQuestionType} contrast={contrast} />
           </div>
           <div>{describeTally(contrast)}</div>
           {LISTS.map((kind) => (

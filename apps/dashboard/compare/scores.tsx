@@ -1,26 +1,39 @@
 import type { ReactNode } from 'react';
 import type { Contrast } from '../../../lib/client/index.ts';
+import { formatScore } from '../../../lib/metrics/descriptions.ts';
 import { counted, whole } from '../../../lib/platform/numbers.ts';
-import { directionOf } from '../../../lib/reports/cells.ts';
-import { describeLeftOut, describeTests, verdictOf } from '../../../lib/reports/contrast-wording.ts';
-import { signed, writeGain } from '../../../lib/reports/formats/grid.ts';
+import {
+  advantageIn,
+  chosenLabel,
+  describeLeftOut,
+  describeTests,
+  verdictOf,
+} from '../../../lib/reports/contrast-wording.ts';
+import { digitsOf, signed, writeGain } from '../../../lib/reports/formats/grid.ts';
 import { Panel } from '../parts/layout.tsx';
 import { Rows, type Column } from '../parts/rows.tsx';
 import { Warnings } from '../parts/states.tsx';
 
 /** Only a gain that a test bears out is stressed. */
-function TestedGain({ gain, metric, significant }: Contrast['overall'][number]): ReactNode {
-  if (!significant) return signed(gain);
-  return <b className={gain * directionOf(metric) > 0 ? 'good' : 'bad'}>{signed(gain)}</b>;
+function TestedGain(one: Contrast['overall'][number]): ReactNode {
+  const gain = signed(one.gain, digitsOf(one.metric));
+  return one.significant ? <b className={advantageIn(one) > 0 ? 'good' : 'bad'}>{gain}</b> : gain;
 }
 
-const SIDES: Column<{ baseline: number; system: number }>[] = [
-  { heading: 'Baseline', kind: 'figure', cell: ({ baseline }) => baseline.toFixed(2) },
-  { heading: 'System', kind: 'figure', cell: ({ system }) => system.toFixed(2) },
-];
+function sideColumns<Item extends { baseline: number; system: number }>(
+  metricOf: (item: Item) => string,
+): Column<Item>[] {
+  return [
+    { heading: 'Baseline', kind: 'figure', cell: (item) => formatScore(metricOf(item), item.baseline) },
+    { heading: 'System', kind: 'figure', cell: (item) => formatScore(metricOf(item), item.system) },
+  ];
+}
 
 export function Overall({ contrast }: { contrast: Contrast }): ReactNode {
   const { overall, rows, leftOut } = contrast;
+  const lower = overall
+    .filter(({ better }) => better === 'lower')
+    .map(({ label }) => `Lower ${label} is better. `);
   return (
     <Panel title={`Scores on ${counted(rows, 'test row')}`}>
       <div>{verdictOf(contrast)}</div>
@@ -29,7 +42,7 @@ export function Overall({ contrast }: { contrast: Contrast }): ReactNode {
         items={overall}
         columns={[
           { heading: 'Metric', cell: ({ label }) => label },
-          ...SIDES,
+          ...sideColumns<(typeof overall)[number]>(({ metric }) => metric),
           {
             heading: 'Gain',
             kind: 'figure',
@@ -38,12 +51,15 @@ export function Overall({ contrast }: { contrast: Contrast }): ReactNode {
           {
             heading: '95% interval and p',
             kind: 'figure',
-            cell: ({ gain, test }) => writeGain({ value: gain, test }).detail,
+            cell: (one) => writeGain({ ...one, value: one.gain }).detail,
           },
         ]}
       />
       <Warnings warnings={leftOut.map(describeLeftOut)} />
-      <span className="detail">Lower TER is better. {describeTests(contrast)}</span>
+      <span className="detail">
+        {lower.join('')}
+        {describeTests(contrast)}
+      </span>
     </Panel>
   );
 }
@@ -51,21 +67,21 @@ export function Overall({ contrast }: { contrast: Contrast }): ReactNode {
 interface GroupsProps {
   title: string;
   groups: Contrast['byAnswerLength'];
-  /** Of the metric. */
-  label: string;
+  contrast: Contrast;
 }
 
-export function Groups({ title, groups, label }: GroupsProps): ReactNode {
+export function Groups({ title, groups, contrast }: GroupsProps): ReactNode {
+  const { metric } = contrast;
   return (
-    <Panel title={title} actions={<span className="dim">{label}, with no test</span>}>
+    <Panel title={title} actions={<span className="dim">{chosenLabel(contrast)}, with no test</span>}>
       <Rows
         label={`Scores ${title.toLowerCase()}`}
         items={groups}
         columns={[
           { heading: 'Group', cell: ({ name }) => name },
           { heading: 'Rows', kind: 'figure', cell: ({ rows }) => whole(rows) },
-          ...SIDES,
-          { heading: 'Gain', kind: 'figure', cell: ({ gain }) => signed(gain) },
+          ...sideColumns(() => metric),
+          { heading: 'Gain', kind: 'figure', cell: ({ gain }) => signed(gain, digitsOf(metric)) },
         ]}
       />
     </Panel>

@@ -3,7 +3,7 @@ import { Link } from 'wouter';
 import type { Contrast } from '../../../lib/client/index.ts';
 import { whole } from '../../../lib/platform/numbers.ts';
 import { chosenLabel } from '../../../lib/reports/contrast-wording.ts';
-import { signed } from '../../../lib/reports/formats/grid.ts';
+import { digitsOf, signed } from '../../../lib/reports/formats/grid.ts';
 import { Panel } from '../parts/layout.tsx';
 import { Rows, type Column } from '../parts/rows.tsx';
 import { Empty } from '../parts/states.tsx';
@@ -32,19 +32,22 @@ const COLUMNS: Column<Sentence>[] = [
   sideColumn('Baseline', 'baseline'),
   sideColumn('System', 'system'),
   { heading: 'References', kind: 'prose', width: '22%', cell: (sentence) => <References {...sentence} /> },
-  {
+];
+
+function gainColumn(digits: number): Column<Sentence> {
+  return {
     heading: 'Gain',
     kind: 'figure',
     cell: ({ gain, baseline, system }) => (
       <>
-        {signed(gain)}
+        {signed(gain, digits)}
         <span className="detail">
-          {baseline.score.toFixed(1)} → {system.score.toFixed(1)}
+          {baseline.score.toFixed(digits - 1)} → {system.score.toFixed(digits - 1)}
         </span>
       </>
     ),
-  },
-];
+  };
+}
 
 const LISTS = {
   wins: { title: 'Largest wins', none: 'No wins' },
@@ -70,7 +73,15 @@ export function SentenceList({ contrast, kind, systemId }: ListProps): ReactNode
   const shown = `${whole(items.length)} of ${whole(count)}, by ${chosenLabel(contrast)}`;
   return (
     <Panel title={title} actions={count > 0 && <span className="dim">{shown}</span>}>
-      {count > 0 ? <Rows label={title} items={items} columns={[row, ...COLUMNS]} /> : <Empty title={none} />}
+      {count > 0 ? (
+        <Rows
+          label={title}
+          items={items}
+          columns={[row, ...COLUMNS, gainColumn(digitsOf(contrast.metric))]}
+        />
+      ) : (
+        <Empty title={none} />
+      )}
     </Panel>
   );
 }

@@ -1,14 +1,16 @@
-import type { Spec } from '../../../lib/client/index.ts';
-import { METRIC_NAMES, type MetricName } from '../../../lib/metrics/scores.ts';
-import { metricLabel } from '../../../lib/reports/cells.ts';
+import { describeScore, inScoreOrder, type ScoreName } from '../../../lib/metrics/descriptions.ts';
+import { METRIC_NAMES } from '../../../lib/metrics/scores.ts';
 
 export function moment(time: string): string {
   return new Date(time).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' });
 }
 
-/** Without a spec, chrF has its plain name. */
-export function metricChoices(spec?: Spec): { value: MetricName; label: string }[] {
-  return METRIC_NAMES.map((value) => ({ value, label: metricLabel(value, spec ? [{ spec }] : []) }));
+/** The five and these, where chrF has its plain name. */
+export function metricChoices(added: readonly ScoreName[] = []): { value: ScoreName; label: string }[] {
+  return inScoreOrder([...METRIC_NAMES, ...added]).map((value) => ({
+    value,
+    label: describeScore(value).label,
+  }));
 }
 
 /** `unseenAnswers` as `unseen answers`. */

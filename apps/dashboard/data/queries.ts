@@ -8,6 +8,7 @@ import {
   type UploadedPredictions,
 } from '../../../lib/client/index.ts';
 import { isUnfinished } from '../../../lib/domain/status.ts';
+import type { TableList } from '../../../lib/protocol/tables.ts';
 import { api } from './session.ts';
 
 /**
@@ -19,6 +20,11 @@ export const IDLE_MS = 10_000;
 
 export function paceOf(...items: ({ status: Status } | undefined)[]): number {
   return items.some((item) => isUnfinished(item?.status)) ? BUSY_MS : IDLE_MS;
+}
+
+/** Scores and ratings are added to experiments whose status stays as it is. */
+export function paceOfScores(list: TableList | undefined): number {
+  return list?.added?.awaited ? BUSY_MS : IDLE_MS;
 }
 
 export function useSweep(id: string): UseQueryResult<SweepState> {

@@ -4,12 +4,15 @@ import { Link } from 'wouter';
 import { navigate } from 'wouter/use-browser-location';
 import type { Experiment } from '../../../lib/client/index.ts';
 import type { SettingName } from '../../../lib/domain/spec.ts';
-import { METRIC_NAMES, type MetricName } from '../../../lib/metrics/scores.ts';
-import { metricLabel } from '../../../lib/reports/cells.ts';
+import { formatScore, isCounted, isRating, type ScoreName } from '../../../lib/metrics/descriptions.ts';
+import type { Score } from '../../../lib/metrics/scores.ts';
+import { counted, whole } from '../../../lib/platform/numbers.ts';
+import { lackOf, metricLabel } from '../../../lib/reports/cells.ts';
+import { mixedSignatures, scoreNamesOf } from '../../../lib/reports/score-wording.ts';
 import { addressOf } from '../data/address.ts';
 import { JobProgress } from '../parts/progress.tsx';
 import { Rows, type Column } from '../parts/rows.tsx';
-import { ExperimentTags } from '../parts/states.tsx';
+import { ExperimentTags, Warnings } from '../parts/states.tsx';
 import { namer } from './names.ts';
 
 interface ListProps<Item> {
@@ -35,25 +38,45 @@ function State({ experiment }: { experiment: Experiment }): ReactNode {
   );
 }
 
+/** Leads to the predictions that a score flags. */
+function FlaggedLinks({ id, score }: { id: string; score: Partial<Score> }): ReactNode {
+  return Object.entries(score.flagged ?? {}).map(([flag, count]) => (
+    <span key={flag} className="detail">
+      {count > 0 ? (
+        <Link href={addressOf(`/experiments/${id}/predictions`, { flag })}>
+          {whole(count)} {flag}
+        </Link>
+      ) : (
+        `none ${flag}`
+      )}
+    </span>
+  ));
+}
+
+type Shown = Pick<Score, 'score'> & Partial<Score>;
+
 export function scoreColumns(
   experiments: Experiment[],
-  scoreOf = ({ scores }: Experiment, metric: MetricName): number | null | undefined =>
-    scores?.[metric]?.score,
-): (Column<Experiment> & { metric: MetricName })[] {
-  return METRIC_NAMES.map((metric) => {
+  scoreOf = ({ scores }: Experiment, metric: ScoreName): Shown | undefined => scores?.[metric],
+): (Column<Experiment> & { metric: ScoreName })[] {
+  return scoreNamesOf(experiments).map((metric) => {
     const heading = metricLabel(metric, experiments);
     return {
       metric,
       heading,
       kind: 'figure',
       cell(experiment) {
-        const score = scoreOf(experiment, metric)?.toFixed(2);
+        const own = scoreOf(experiment, metric);
+        if (!own)
+          return experiment.scores && !isCounted(metric) && <span className="dim">{lackOf(metric)}</span>;
         // Protocols differ in the word order of chrF.
         const label = metricLabel(metric, [experiment]);
         return (
           <>
-            {score}
-            {score && label !== heading && <span className="detail"> {label}</span>}
+            {formatScore(metric, own.score)}
+            {label !== heading && <span className="detail"> {label}</span>}
+            {isRating(metric) && own.rows && <span className="detail"> {counted(own.rows, 'row')}</span>}
+            {own === experiment.scores?.[metric] && <FlaggedLinks id={experiment.id} score={own} />}
           </>
         );
       },
@@ -120,6 +143,7 @@ export function ExperimentList<Item extends Experiment>({
           </Button>
         )}
       </Group>
+      <Warnings warnings={mixedSignatures(experiments)} />
       <Rows label="Experiments" items={experiments} columns={[...leading, ...columns]} />
     </>
   );

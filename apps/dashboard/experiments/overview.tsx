@@ -3,10 +3,12 @@ import { Link } from 'wouter';
 import type { Experiment } from '../../../lib/client/index.ts';
 import { describeKeptEpoch } from '../../../lib/client/wording.ts';
 import { SUBSET_NAMES } from '../../../lib/domain/results.ts';
-import { METRIC_NAMES, type Scores, definitionOf, metricsIn } from '../../../lib/metrics/scores.ts';
-import { whole } from '../../../lib/platform/numbers.ts';
-import { metricLabel } from '../../../lib/reports/cells.ts';
+import { formatScore, isRating, scoreNamesIn } from '../../../lib/metrics/descriptions.ts';
+import type { Scores } from '../../../lib/metrics/scores.ts';
+import { counted, whole } from '../../../lib/platform/numbers.ts';
+import { flaggedShare, lackOf, metricLabel } from '../../../lib/reports/cells.ts';
 import { share } from '../../../lib/reports/formats/grid.ts';
+import { remarksOn, scoreNamesOf } from '../../../lib/reports/score-wording.ts';
 import { spaced } from '../data/format.ts';
 import { Figure, Panel } from '../parts/layout.tsx';
 import { Rows, type Column } from '../parts/rows.tsx';
@@ -14,7 +16,7 @@ import { Curves } from './curves.tsx';
 import { FLAG_NAMES, FLAGS, type FlagName } from './flags.ts';
 
 function Flagged({
-  experiment: { id, diagnostics, rows, leakedQuestions },
+  experiment: { id, diagnostics, scores, rows, leakedQuestions },
 }: {
   experiment: Experiment;
 }): ReactNode {
@@ -28,6 +30,7 @@ function Flagged({
     damaged: diagnostics.damaged ?? null,
     empty: diagnostics.empty ?? null,
     refused: diagnostics.refused ?? null,
+    contradicted: flaggedShare(scores, 'contradicted') ?? null,
     leaked: leakedQuestions === null ? null : leakedQuestions / rows,
   };
   return (
@@ -77,10 +80,19 @@ function Subsets({
     ...SUBSET_NAMES.map((name) => ({ name: spaced(name), ...subsets[name] })),
     ...(validation ? [{ name: 'validation', rows: null, scores: validation }] : []),
   ];
-  const metrics = METRIC_NAMES.map((metric): Column<Subset> => ({
+  const metrics = scoreNamesIn([scores]).map((metric): Column<Subset> => ({
     heading: metricLabel(metric, [{ spec }]),
     kind: 'figure',
-    cell: (subset) => subset.scores?.[metric]?.score.toFixed(2),
+    cell(subset) {
+      const own = subset.scores?.[metric];
+      if (!own) return subset.scores && <span className="dim">–</span>;
+      return (
+        <>
+          {formatScore(metric, own.score)}
+          {isRating(metric) && <span className="detail"> {counted(own.rows!, 'row')}</span>}
+        </>
+      );
+    },
   }));
   return (
     <Panel title="Scores by subset">
@@ -104,14 +116,17 @@ export function Overview({ experiment }: { experiment: Experiment }): ReactNode 
     <>
       {scores && (
         <div className="columns even narrow">
-          {metricsIn(scores).map((metric) => (
-            <Figure
-              key={metric}
-              label={metricLabel(metric, [{ spec }])}
-              value={scores[metric]!.score.toFixed(2)}
-              detail={definitionOf(metric).better === 'lower' ? 'lower is better' : undefined}
-            />
-          ))}
+          {scoreNamesOf([experiment]).map((metric) => {
+            const own = scores[metric];
+            return (
+              <Figure
+                key={metric}
+                label={metricLabel(metric, [{ spec }])}
+                value={own ? formatScore(metric, own.score) : '–'}
+                detail={own ? remarksOn(metric, own).join(', ') : lackOf(metric)}
+              />
+            );
+          })}
         </div>
       )}
       {kept && <div>{kept}</div>}

@@ -3,9 +3,12 @@ import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { Experiment, Prediction, PredictionFilter } from '../../../lib/client/index.ts';
+import { formatScore, isCounted, type ScoreName, scoreNamesIn } from '../../../lib/metrics/descriptions.ts';
 import { whole } from '../../../lib/platform/numbers.ts';
-import { MAX_ROW } from '../../../lib/protocol/predictions.ts';
+import { MAX_ROW, STORED_SCORE } from '../../../lib/protocol/predictions.ts';
+import { metricLabel } from '../../../lib/reports/cells.ts';
 import { describePortion } from '../../../lib/reports/downloads.ts';
+import { describeDetails } from '../../../lib/reports/score-wording.ts';
 import { addressOf, datasetPath, oneOf, useParams } from '../data/address.ts';
 import { api } from '../data/session.ts';
 import { ParamInput, ParamSelect, setOption } from '../parts/inputs.tsx';
@@ -14,7 +17,7 @@ import { Pager, Rows, usePage, type Column } from '../parts/rows.tsx';
 import { Empty, Loaded } from '../parts/states.tsx';
 import { Question, Sentences } from '../parts/words.tsx';
 import { DownloadButtons } from './downloads.tsx';
-import { FLAG_NAMES, FLAGS, flagsOf } from './flags.ts';
+import { FLAGS, flagsLookedFor, flagsOf } from './flags.ts';
 
 const ORDERS = [
   { value: 'index', label: 'test order' },
@@ -72,6 +75,26 @@ const COLUMNS: Column<Prediction>[] = [
   { heading: 'Sentence BLEU', kind: 'figure', cell: ({ sentenceBleu }) => sentenceBleu.toFixed(2) },
 ];
 
+function scoreColumn(name: ScoreName, { spec }: Experiment): Column<Prediction> {
+  return {
+    heading: metricLabel(name, [{ spec }]),
+    kind: 'figure',
+    cell({ scores, details }) {
+      const score = scores?.[name];
+      return (
+        <>
+          {score === undefined ? <span className="dim">–</span> : formatScore(name, score)}
+          {describeDetails(details?.[name]).map((detail) => (
+            <span key={detail} className="detail">
+              {detail}
+            </span>
+          ))}
+        </>
+      );
+    },
+  };
+}
+
 /** As the list writes it, such as 12,346. */
 function rowIn(text: string): number | undefined {
   const row = /^[\d,]+$/.test(text) ? Number(text.replaceAll(',', '')) : 0;
@@ -92,12 +115,9 @@ function NoMatch({ filter, testLimit }: { filter: PredictionFilter; testLimit: n
 }
 
 function PredictionList({ experiment }: { experiment: Experiment }): ReactNode {
-  const { id, spec } = experiment;
+  const { id, spec, scores } = experiment;
   const params = useParams();
-  // Where damage was never looked for, finding none would say that there is none.
-  const offered = FLAG_NAMES.filter(
-    (name) => name !== 'damaged' || experiment.diagnostics?.damaged !== undefined,
-  );
+  const offered = flagsLookedFor(experiment);
   const flags = offered.filter((name) => params.getAll('flag').includes(name));
   const typedRow = params.get('row')?.trim() ?? '';
   const filter: PredictionFilter = {
@@ -105,16 +125,22 @@ function PredictionList({ experiment }: { experiment: Experiment }): ReactNode {
     search: params.get('search') || undefined,
     ...Object.fromEntries(flags.flatMap((name) => Object.entries(FLAGS[name].query))),
   };
-  const query = { ...filter, ...usePage(), sort: oneOf(['best', 'worst'], params.get('sort')) };
+  const sort = oneOf(['best', 'worst'], params.get('sort'));
+  const otherScores = scoreNamesIn([scores]).filter((name) => name !== STORED_SCORE);
+  const metric = sort && oneOf(otherScores, params.get('metric'));
+  const query = { ...filter, ...usePage(), sort, metric };
+  const shown = otherScores.filter((name) => !isCounted(name) || name === metric);
+  // Predictions never change, but the scores that were added to them may.
+  const revision = shown.map((name) => scores![name]!.digest);
   const predictions = useQuery({
-    queryKey: ['predictions', id, query],
+    queryKey: ['predictions', id, query, revision],
     queryFn: () => api().listPredictions(id, query),
     placeholderData: keepPreviousData,
     staleTime: Infinity,
   });
   // With no placeholder, so that no file is saved under the count of the filter before.
   const downloads = useQuery({
-    queryKey: ['downloads', id, filter],
+    queryKey: ['downloads', id, filter, revision],
     queryFn: () => api().listDownloads(id, filter),
     staleTime: Infinity,
   });
@@ -138,6 +164,16 @@ function PredictionList({ experiment }: { experiment: Experiment }): ReactNode {
             error={typedRow !== '' && !filter.row}
           />
           <ParamSelect name="sort" label="Order" choices={ORDERS} />
+          {sort && (
+            <ParamSelect
+              name="metric"
+              label="By"
+              choices={[STORED_SCORE, ...otherScores].map((value) => ({
+                value,
+                label: metricLabel(value, [{ spec }]),
+              }))}
+            />
+          )}
           <Chip.Group multiple value={flags} onChange={(flag) => setOption({ flag })}>
             <Group role="group" aria-label="Only predictions with these flags" gap={6} mb={3}>
               {offered.map((name) => (
@@ -157,7 +193,15 @@ function PredictionList({ experiment }: { experiment: Experiment }): ReactNode {
           {({ items, nextCursor }) => (
             <>
               {items.length > 0 ? (
-                <Rows label="Predictions" items={items} columns={[rowColumn(experiment), ...COLUMNS]} />
+                <Rows
+                  label="Predictions"
+                  items={items}
+                  columns={[
+                    rowColumn(experiment),
+                    ...COLUMNS,
+                    ...shown.map((name) => scoreColumn(name, experiment)),
+                  ]}
+                />
               ) : (
                 <NoMatch filter={filter} testLimit={spec.testLimit} />
               )}

@@ -31,11 +31,7 @@ function Board({ dataset, testSets }: { dataset: string; testSets: TestSets }): 
   const counts = new Map(testSets.map(({ value, results }) => [value, results]));
   return (
     <>
-      <TableOptions
-        name="leaderboard"
-        axes={differing(SETTING_NAMES, filter, choices)}
-        columns={list?.columns}
-      >
+      <TableOptions name="leaderboard" axes={differing(SETTING_NAMES, filter, choices)} list={list}>
         <NativeSelect
           size="xs"
           label="Test set"
@@ -53,7 +49,7 @@ function Board({ dataset, testSets }: { dataset: string; testSets: TestSets }): 
       ) : (
         <TablePanel
           asked={['leaderboard', query]}
-          revision={choices?.status}
+          revision={[choices?.status, list?.added?.revision]}
           load={() => api().getLeaderboard(query)}
         />
       )}

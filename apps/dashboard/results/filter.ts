@@ -4,7 +4,7 @@ import { isUnfinished, type Status } from '../../../lib/domain/status.ts';
 import { FILTER_NAMES, type FilterName } from '../../../lib/protocol/results.ts';
 import type { TableList } from '../../../lib/protocol/tables.ts';
 import { useParams } from '../data/address.ts';
-import { BUSY_MS, IDLE_MS } from '../data/queries.ts';
+import { BUSY_MS, IDLE_MS, paceOfScores } from '../data/queries.ts';
 import { api } from '../data/session.ts';
 
 /** The address spells a filter as the API does, and the API checks it. */
@@ -40,12 +40,13 @@ export function useChoices(filter: Filter): UseQueryResult<ResultChoices> {
   });
 }
 
-/** Only another sweep can bring a table or a column that the results did not have. */
+/** Only another sweep can bring a table or a column that the results did not have, but a score comes at any time. */
 export function useTableList(filter: Filter, choices: ResultChoices | undefined): TableList | undefined {
   return useQuery({
     queryKey: ['tables', filter, choices?.sweep.length],
     queryFn: () => api().listResultTables(forApi(filter)),
     placeholderData: keepPreviousData,
+    refetchInterval: ({ state }) => paceOfScores(state.data),
     enabled: choices !== undefined,
   }).data;
 }

@@ -3,11 +3,12 @@ import { keepPreviousData, useMutation, useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { FoundExperiment, ResultQuery } from '../../../lib/client/index.ts';
+import type { Score } from '../../../lib/metrics/scores.ts';
 import { counted, whole } from '../../../lib/platform/numbers.ts';
-import { RESULT_FORMATS, RESULT_ORDERS, type ResultFormat } from '../../../lib/protocol/results.ts';
+import { RESULT_FORMATS, type ResultFormat } from '../../../lib/protocol/results.ts';
 import { directionOf } from '../../../lib/reports/cells.ts';
 import { CONTENT_TYPES } from '../../../lib/reports/render.ts';
-import { oneOf, useParams } from '../data/address.ts';
+import { useParams } from '../data/address.ts';
 import { paceOf } from '../data/queries.ts';
 import { saveFile } from '../data/save.ts';
 import { api } from '../data/session.ts';
@@ -27,15 +28,20 @@ const MOST_SWEEPS = 3;
 function useOrder(): Order {
   const params = useParams();
   return {
-    sort: oneOf(RESULT_ORDERS, params.get('sort')) ?? 'submitted',
+    sort: params.get('sort') || 'submitted',
     reverse: params.get('reverse') === 'true',
   };
 }
 
 /** Its heading puts the best or the newest first, and then the other way round. */
-function sortable(column: Column<FoundExperiment>, by: Order['sort'], order: Order): Column<FoundExperiment> {
+function sortable(
+  column: Column<FoundExperiment>,
+  by: Order['sort'],
+  order: Order,
+  example?: Score,
+): Column<FoundExperiment> {
   const active = order.sort === by;
-  const rises = (by !== 'submitted' && directionOf(by) < 0) !== order.reverse;
+  const rises = (by !== 'submitted' && directionOf(by, example) < 0) !== order.reverse;
   const sort = (): void => setOption({ sort: by, reverse: active && !order.reverse ? 'true' : null });
   return {
     ...column,
@@ -71,7 +77,14 @@ function columnsFor(items: FoundExperiment[], order: Order): Column<FoundExperim
       order,
     ),
     { heading: 'Test rows', kind: 'figure', cell: ({ rows }) => rows !== null && whole(rows) },
-    ...scoreColumns(items).map((column) => sortable(column, column.metric, order)),
+    ...scoreColumns(items).map((column) =>
+      sortable(
+        column,
+        column.metric,
+        order,
+        items.map(({ scores }) => scores?.[column.metric]).find(Boolean),
+      ),
+    ),
   ];
 }
 

@@ -28,10 +28,10 @@ function ResultTable({ name, filter, choices }: ViewProps & { name: TableName })
   const list = useTableList(filter, choices);
   return (
     <>
-      <TableOptions name={name} axes={differing(SETTING_NAMES, filter, choices)} columns={list?.columns} />
+      <TableOptions name={name} axes={differing(SETTING_NAMES, filter, choices)} list={list} />
       <TablePanel
         asked={[name, query]}
-        revision={choices?.status}
+        revision={[choices?.status, list?.added?.revision]}
         load={() => api().getResultTable(name, query)}
       />
     </>
@@ -76,7 +76,7 @@ export function ResultsPage({ tab = 'list' }: { tab?: string }): ReactNode {
       ) : (
         <>
           <UnlikeTests {...view} />
-          <ResultList filter={filter} revision={choices?.status} />
+          <ResultList filter={filter} revision={[choices?.status, suited?.added?.revision]} />
         </>
       )}
     </Page>

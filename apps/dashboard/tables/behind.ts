@@ -1,6 +1,7 @@
 // The scores that a cell was made of, which under a subset are not its experiments' headline scores.
 import type { Experiment } from '../../../lib/client/index.ts';
 import { isBuiltInSubset } from '../../../lib/domain/results.ts';
+import { withoutNumber } from '../../../lib/metrics/descriptions.ts';
 import type { Cell } from '../../../lib/reports/types.ts';
 import { spaced } from '../data/format.ts';
 import { scoreColumns } from '../experiments/list.tsx';
@@ -17,10 +18,13 @@ export function scoresBehind(cell: Cell, experiments: Experiment[]): Column<Expe
   if (!('subset' in cell) || !cell.subset) return scoreColumns(experiments);
   const { subset, metric: own, values } = cell;
   if (subset === 'validation')
-    return scoreColumns(experiments, ({ validation }, metric) => validation?.[metric]?.score);
+    return scoreColumns(experiments, ({ validation }, metric) => validation?.[metric]);
   if (isBuiltInSubset(subset))
-    return scoreColumns(experiments, ({ subsets }, metric) => subsets?.[subset].scores?.[metric]?.score);
+    return scoreColumns(experiments, ({ subsets }, metric) => subsets?.[subset].scores?.[metric]);
   // An experiment does not hold its scores by a user's column, so there is only the cell's own metric.
-  const columns = scoreColumns(experiments, ({ id }) => values?.[cell.experiments.indexOf(id)]);
-  return columns.filter(({ metric }) => metric === own);
+  const columns = scoreColumns(experiments, ({ id }) => {
+    const score = values?.[cell.experiments.indexOf(id)];
+    return typeof score === 'number' ? { score } : undefined;
+  });
+  return columns.filter(({ metric }) => metric === withoutNumber(own!));
 }

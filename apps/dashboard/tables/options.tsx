@@ -68,13 +68,14 @@ interface OptionsProps {
   name: TableName;
   /** The settings to offer first. */
   axes: SettingName[];
-  /** Those of the user's own test files. */
-  columns: TableList['columns'] | undefined;
+  /** For the columns of the user's own test files, and the scores that were added. */
+  list: TableList | undefined;
   /** The page's own controls, which come first. */
   children?: ReactNode;
 }
 
-export function TableOptions({ name, axes, columns = [], children }: OptionsProps): ReactNode {
+export function TableOptions({ name, axes, list, children }: OptionsProps): ReactNode {
+  const { columns = [], added } = list ?? {};
   if (name === 'datasets' || name === 'examples') return null;
   const settings = [...new Set([...axes, ...SETTING_NAMES])];
   const subset =
@@ -96,7 +97,7 @@ export function TableOptions({ name, axes, columns = [], children }: OptionsProp
       )
     );
   if (name === 'leaderboard') {
-    const [first, ...others] = metricChoices();
+    const [first, ...others] = metricChoices(added?.names);
     const fixed: SettingName[] = ['model', 'seed', ...BOARD_SETTINGS];
     return (
       <Group gap="sm" align="flex-end">
@@ -117,7 +118,7 @@ export function TableOptions({ name, axes, columns = [], children }: OptionsProp
       {children}
       {name === 'custom' && <ListOption name="rows" label="Rows" choices={settings} />}
       {name === 'custom' && <ListOption name="columns" label="Columns" choices={settings} />}
-      <ListOption name="metric" label="Metrics" choices={metricChoices()} />
+      <ListOption name="metric" label="Metrics" choices={metricChoices(added?.names)} />
       <OneOption name="aggregate" label="Over seeds" unset="mean" choices={[plain('median')]} />
       {subset}
       <TextOption name="where" label="Only where" unset="setting=value" />

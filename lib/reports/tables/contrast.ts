@@ -1,5 +1,6 @@
+import type { ScoreName } from '../../metrics/descriptions.ts';
 import { tableOf } from '../build.ts';
-import { numberCell, textCell } from '../cells.ts';
+import { numberCell, onScaleOf, textCell } from '../cells.ts';
 import type { Contrast, WordDifferences } from '../contrast-schema.ts';
 import {
   chosenLabel,
@@ -18,19 +19,20 @@ function marked(words: WordDifferences): string {
   return words.map((run) => MARKS[run.in].join(run.text)).join(' ');
 }
 
-function scoreCells({ baseline, system }: { baseline: number; system: number }): Cell[] {
-  return [numberCell(baseline, 'score'), numberCell(system, 'score')];
+function scoreCells(metric: ScoreName, { baseline, system }: { baseline: number; system: number }): Cell[] {
+  return [baseline, system].map((score) => onScaleOf(metric, numberCell(score, 'score')));
 }
 
 export function contrastTable(contrast: Contrast, names: { baseline: string; system: string }): Table {
   const metric = chosenLabel(contrast);
+  const difference = (gain: number): Cell => onScaleOf(contrast.metric, numberCell(gain, 'difference'));
   const groupPart = (label: string, groups: Contrast['byAnswerLength']): Part => ({
     title: `${metric} by ${label}, with no test`,
     labels: [label],
     columns: ['rows', 'baseline', 'system', 'gain'],
     rows: groups.map((group) => ({
       labels: [group.name],
-      cells: [numberCell(group.rows, 'count'), ...scoreCells(group), numberCell(group.gain, 'difference')],
+      cells: [numberCell(group.rows, 'count'), ...scoreCells(contrast.metric, group), difference(group.gain)],
     })),
   });
   const apart = contrast.differingReferences > 0;
@@ -41,7 +43,7 @@ export function contrastTable(contrast: Contrast, names: { baseline: string; sys
     rows: sentences.map(({ row, gain, words, references: [reference = ''], baseline }) => ({
       labels: [String(row)],
       cells: [
-        numberCell(gain, 'difference'),
+        difference(gain),
         textCell(marked(words)),
         textCell(
           baseline.references ? marked(wordDifferences(baseline.references[0] ?? '', reference)) : reference,
@@ -58,7 +60,17 @@ export function contrastTable(contrast: Contrast, names: { baseline: string; sys
         columns: ['baseline', 'system', 'gain'],
         rows: contrast.overall.map((one) => ({
           labels: [one.label],
-          cells: [...scoreCells(one), { kind: 'gain', value: one.gain, test: one.test, experiments: [] }],
+          cells: [
+            ...scoreCells(one.metric, one),
+            {
+              kind: 'gain',
+              value: one.gain,
+              test: one.test,
+              experiments: [],
+              metric: one.metric,
+              rows: one.rows,
+            },
+          ],
         })),
       },
       groupPart('answer length', contrast.byAnswerLength),

@@ -20,7 +20,7 @@ import { Gains, sumCounts, type GainCounts } from '../gains.ts';
 import { addedScoreCells, addIntervals } from '../intervals.ts';
 import { describe, labelsOf } from '../layout.ts';
 import { groupLetter, levelGroups } from '../level-groups.ts';
-import { longTextNotes, signatureNotes, subsetNote, warningsFor } from '../notes.ts';
+import { promptNotes, signatureNotes, subsetNote, warningsFor } from '../notes.ts';
 import { PUBLISHED_CAVEAT, PUBLISHED_MODELS, publishedScore } from '../published.ts';
 import type { Options } from '../query.ts';
 import { BOARD_SETTINGS, boardsOf, type Board, type Standing } from '../standings.ts';
@@ -232,7 +232,7 @@ export async function leaderboard(
     `Settings tried are counted among the ${counted(experiments.length, 'experiment')} that were asked for, seeds aside.`,
     options.subset && subsetNote(options.subset),
     ...addedNotes(shown, options.metrics),
-    ...longTextNotes(shown),
+    ...promptNotes(shown),
     ...signatureNotes(shown, options),
   ];
   const warnings = [

@@ -1,7 +1,7 @@
 // Reads scores beyond the five.
-import type { StoredSummary } from '../../domain/added-scores.ts';
+import { shownScores, type StoredSummary } from '../../domain/added-scores.ts';
 import { completeSpec, type Spec } from '../../domain/spec.ts';
-import { type AddedColumn, type AddedRow, factsOf, isShown } from '../../metrics/added.ts';
+import { type AddedColumn, type AddedRow, factsOf } from '../../metrics/added.ts';
 import type { Score } from '../../metrics/scores.ts';
 import { memo } from '../../platform/memo.ts';
 import { ConflictError, NotFoundError } from '../database/errors.ts';
@@ -17,19 +17,19 @@ export const ADDED_SUMMARIES = Prisma.sql`CASE WHEN e.status = 'succeeded' THEN 
 export interface ShownEvaluation {
   id: number;
   key: string;
+  finished: boolean;
   added: Record<string, Score>;
 }
 
 export async function shownEvaluationOf({ db }: Store, experimentId: string): Promise<ShownEvaluation> {
   const [row] = await db.$queryRaw<
-    { id: number; key: string; spec: Partial<Spec>; stored: StoredSummary[] | null }[]
+    { id: number; key: string; finished: boolean; spec: Partial<Spec>; stored: StoredSummary[] | null }[]
   >`
-    SELECT v.id, v.key, e.spec, ${ADDED_SUMMARIES} AS stored
+    SELECT v.id, v.key, v.status = 'succeeded' AS finished, e.spec, ${ADDED_SUMMARIES} AS stored
     FROM experiments e JOIN evaluations v ON v.id = e.evaluation_id WHERE e.id = ${experimentId}`;
   if (!row) throw new NotFoundError(`there is no experiment ${experimentId}`);
-  const shown = row.stored?.filter((one) => isShown(one, completeSpec(row.spec))) ?? [];
-  const added = Object.fromEntries(shown.map(({ name, summary }) => [name, summary.whole]));
-  return { id: row.id, key: row.key, added };
+  const { spec, stored, ...evaluation } = row;
+  return { ...evaluation, added: stored ? shownScores(stored, completeSpec(spec)) : {} };
 }
 
 const held = memo<AddedRow[]>(20);

@@ -1,4 +1,4 @@
-import { type StoredSummary, withAddedScores } from '../../domain/added-scores.ts';
+import { shownScores, type StoredSummary, withAddedScores } from '../../domain/added-scores.ts';
 import type { DatasetVersion } from '../../domain/dataset.ts';
 import type { Experiment } from '../../domain/experiment.ts';
 import type { EvaluationResult } from '../../domain/results.ts';
@@ -11,7 +11,7 @@ import type { Store } from '../database/store.ts';
 import { fromJson } from '../database/text.ts';
 import { Prisma } from '../generated/client.ts';
 import { AWAITED_EPOCHS } from '../scheduler/lineage.ts';
-import { ADDED_SUMMARIES } from './added-rows.ts';
+import { ADDED_SUMMARIES, type ShownEvaluation } from './added-rows.ts';
 import { decodeCursor, placeSchema, toPage } from './paging.ts';
 import { progressAsOf } from './progress.ts';
 import { findSweep } from './sweeps.ts';
@@ -151,23 +151,23 @@ export async function evaluationOf({ db }: Store, id: string): Promise<{ id: num
 export async function finishedEvaluationOf(
   { db }: Store,
   id: string,
-): Promise<{
-  id: number;
-  key: string;
-  trainingKey: string;
-  imported: boolean;
-  warnings: string[];
-  spec: Spec;
-}> {
-  const evaluation = { select: { id: true, key: true, trainingKey: true, imported: true, result: true } };
+): Promise<ShownEvaluation & { trainingKey: string; imported: boolean; warnings: string[]; spec: Spec }> {
+  const addedScores = {
+    select: { name: true, variant: true, summary: true },
+    orderBy: { name: 'asc' },
+  } as const;
+  const evaluation = {
+    select: { id: true, key: true, trainingKey: true, imported: true, result: true, addedScores },
+  };
   const row =
     (await db.experiment.findUnique({ where: { id }, select: { status: true, spec: true, evaluation } })) ??
     missing(id);
   if (row.status !== 'succeeded')
     throw new ConflictError(`the experiment ${id} has no result: its status is ${row.status}`);
-  const { result, ...found } = row.evaluation;
+  const { result, addedScores: stored, ...found } = row.evaluation;
   const { warnings = [] } = fromJson<EvaluationResult>(result);
-  return { ...found, warnings, spec: completeSpec(fromJson(row.spec)) };
+  const spec = completeSpec(fromJson(row.spec));
+  return { ...found, finished: true, added: shownScores(fromJson(stored), spec), warnings, spec };
 }
 
 export async function getCurvePoints(store: Store, id: string): Promise<Pick<Curves, 'loss' | 'scores'>> {

@@ -1,8 +1,10 @@
 import { hostname } from 'node:os';
 import type { Command } from 'commander';
-import type { Client } from '../../lib/client/index.ts';
+import type { Client, Worker } from '../../lib/client/index.ts';
+import { endpointId } from '../../lib/domain/endpoint.ts';
 import { ENGINE_VERSION } from '../../lib/domain/plan.ts';
 import { ENGINE_HELP, engineChoice } from '../../lib/engine/runtime/engines.ts';
+import { readEndpoints } from '../../lib/models/endpoint/config.ts';
 import { InvalidInputError } from '../../lib/platform/errors.ts';
 import { repeat } from '../../lib/platform/timing.ts';
 import type { ServerOptions } from './connection.ts';
@@ -37,9 +39,44 @@ function isAlive(pid: number): boolean {
   }
 }
 
+/** A worker of this command's own, started whenever the running ones are not `enough`. */
+class Standby {
+  worker: Role | undefined;
+  private deaths = 0;
+
+  constructor(
+    private readonly client: Client,
+    private readonly flags: string[],
+    private readonly enough: (usable: Worker[]) => boolean,
+  ) {}
+
+  async provide(): Promise<void> {
+    if (this.worker?.running) return;
+    const code = await this.worker?.ended;
+    this.worker = undefined;
+    // A run that loses its worker spends no retry, so this would never end by itself.
+    if (code && ++this.deaths === MOST_DEATHS) {
+      note(
+        `error: ${this.deaths} workers have died, the last with code ${code}; the sweep and its results are kept`,
+      );
+      throw new StartError(EXIT.failed);
+    }
+    const { items } = await this.client.listWorkers();
+    // A worker that was killed stays listed until its lease runs out.
+    const usable = items.filter(
+      ({ draining, engineVersion, host, pid }) =>
+        !draining && engineVersion === ENGINE_VERSION && (host !== hostname() || isAlive(pid)),
+    );
+    if (this.enough(usable)) return;
+    this.worker = new Role('worker', this.flags, QUIET);
+    await this.worker.ready;
+  }
+}
+
 /**
  * Without a server, runs a worker during `use` whenever the store has none: two on one machine would only fight
- * over its memory. It keeps looking, because the other worker may belong to a command that ends first.
+ * over its memory. It keeps looking, because the other worker may belong to a command that ends first. Where that
+ * one lacks this command's endpoints, a worker with no slots serves them.
  */
 export async function withWorker<Result>(
   client: Client,
@@ -48,32 +85,18 @@ export async function withWorker<Result>(
 ): Promise<Result> {
   const abandoned = new AbortController();
   if (server) return use(abandoned.signal);
-  let worker: Role | undefined;
-  let deaths = 0;
-  const provide = async (): Promise<void> => {
-    if (worker?.running) return;
-    const code = await worker?.ended;
-    worker = undefined;
-    // A run that loses its worker spends no retry, so this would never end by itself.
-    if (code && ++deaths === MOST_DEATHS) {
-      note(
-        `error: ${deaths} workers have died, the last with code ${code}; the sweep and its results are kept`,
-      );
-      throw new StartError(EXIT.failed);
-    }
-    const { items } = await client.listWorkers();
-    // A worker that was killed stays listed until its lease runs out.
-    const usable = items.some(
-      ({ draining, engineVersion, host, pid }) =>
-        !draining && engineVersion === ENGINE_VERSION && (host !== hostname() || isAlive(pid)),
-    );
-    if (usable) return;
-    worker = new Role('worker', engine ? [`--engine=${engine}`] : [], QUIET);
-    await worker.ready;
-  };
+  const wanted = (await readEndpoints()).map(endpointId);
+  const forDevices = new Standby(client, engine ? [`--engine=${engine}`] : [], (usable) =>
+    usable.some(({ slots }) => slots.length > 0),
+  );
+  const forEndpoints = new Standby(client, ['--slots=0'], (usable) => {
+    const served = usable.flatMap(({ endpoints }) => endpoints.map(endpointId));
+    return Boolean(forDevices.worker) || wanted.every((id) => served.includes(id));
+  });
+  const provide = (): Promise<void> => forDevices.provide().then(() => forEndpoints.provide());
 
   await provide();
-  if (!worker && engineChoice(engine) !== 'auto')
+  if (!forDevices.worker && engineChoice(engine) !== 'auto')
     note('warning: a worker is running already, and it keeps the engine that it was started with');
   let giveUp: (error: unknown) => void;
   const cannotStart = new Promise<never>((_, reject) => (giveUp = reject));
@@ -83,6 +106,6 @@ export async function withWorker<Result>(
   } finally {
     abandoned.abort();
     await watcher.stop();
-    await worker?.stop();
+    await Promise.all([forDevices.worker?.stop(), forEndpoints.worker?.stop()]);
   }
 }

@@ -87,23 +87,26 @@ async function fit(run: Run): Promise<Trained | null> {
 }
 
 /** Also those that arrive meanwhile. One that fails does not keep the others from being recorded. */
-async function evaluateAll({ worker, reporter, evaluator }: Run, loadTestSet: LoadTestSet): Promise<void> {
+async function evaluateAll(run: Run, loadTestSet: LoadTestSet): Promise<'finished' | 'interrupted'> {
+  const { worker, reporter, evaluator, interruption } = run;
   const postponed = new Map<number, unknown>();
   for (let over = false; !over;) {
     const evaluation = await worker.takeEvaluation([...postponed.keys()]);
     if (!evaluation) break;
     try {
-      const scored = evaluator.evaluate(await loadTestSet(evaluation), evaluation.settings);
+      const scored = await evaluator.evaluate(await loadTestSet(evaluation), evaluation.settings);
       const { rows, scores } = scored.result;
       reporter.log('info', `BLEU ${scores.bleu.score.toFixed(2)} on ${rows} rows of ${evaluation.data.name}`);
       over = await worker.recordEvaluation(evaluation.id, scored);
     } catch (error) {
+      if (interruption.aborted) return 'interrupted';
       const failure = failureOf(error);
       if (failure.kind === 'invalid') over = await worker.failEvaluation(evaluation.id, failure);
       else postponed.set(evaluation.id, error);
     }
   }
   if (postponed.size > 0) throw postponed.values().next().value;
+  return 'finished';
 }
 
 /** Trains, unless the weights are stored already, and then runs every evaluation that is wanted of them. */
@@ -134,6 +137,13 @@ export async function runAttempt(
         whileCompiling: reporter.whileCompiling,
       }),
     report: reporter.setup,
+    remote: {
+      answers: worker,
+      interruption: context.interruption,
+      retrySeconds: order.retrySeconds,
+      onWait: (message) => reporter.waiting(message),
+      onBeat: () => reporter.beat(),
+    },
   });
   const evaluator = new Evaluator(verbalizer, prepared, settings, reporter);
   const run: Run = { ...context, source, prepared, verbalizer, evaluator, modelRevision };
@@ -148,6 +158,5 @@ export async function runAttempt(
     await saveWeights(verbalizer, { ...trained, examples: counts.examples, rowCounts }, context);
     if (context.interruption.aborted) return 'interrupted';
   }
-  await evaluateAll(run, loadTestSet);
-  return 'finished';
+  return evaluateAll(run, loadTestSet);
 }

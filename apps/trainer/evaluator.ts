@@ -12,6 +12,7 @@ import {
 } from '../../lib/domain/spec.ts';
 import { seenIn, type RealizeContext } from '../../lib/evaluation/realize.ts';
 import { scoreOutputs } from '../../lib/evaluation/score-outputs.ts';
+import { usageOf } from '../../lib/evaluation/usage.ts';
 import type { Scores } from '../../lib/metrics/scores.ts';
 import type { Verbalizer } from '../../lib/models/family.ts';
 import type { Reporter } from './reporter.ts';
@@ -39,33 +40,44 @@ export class Evaluator {
     this.decoded.clear();
   }
 
-  evaluate({ items, validation }: TestSet, settings: Settings): ScoredEvaluation {
+  async evaluate({ items, validation: rows }: TestSet, settings: Settings): Promise<ScoredEvaluation> {
     const elapsed = this.reporter.stopwatch();
-    const { result, predictions } = this.score(items, settings);
+    const { result, predictions, outputs } = await this.score(items, settings);
+    const validation = rows.length > 0 ? await this.score(this.itemsOf(rows, settings), settings) : null;
     return {
-      result: { ...result, validation: validation.length > 0 ? this.scoreRows(validation, settings) : null },
+      result: {
+        ...result,
+        validation: validation?.result.scores ?? null,
+        ...usageOf(outputs, validation?.outputs ?? []),
+      },
       predictions,
       seconds: elapsed(),
     };
   }
 
-  scoreRows(rows: readonly Row[], settings: Settings): Scores {
-    const { masking, case: letterCase } = this.text;
-    const { items } = prepareTest(rows, { ...settings, masking, case: letterCase, testLimit: null });
-    return this.score(items, settings).result.scores;
+  async scoreRows(rows: readonly Row[], settings: Settings): Promise<Scores> {
+    return (await this.score(this.itemsOf(rows, settings), settings)).result.scores;
   }
 
-  private score(items: readonly TestItem[], settings: Settings): Scored {
-    const outputs = this.decode(items, settings);
+  private itemsOf(rows: readonly Row[], settings: Settings): TestItem[] {
+    const { masking, case: letterCase } = this.text;
+    return prepareTest(rows, { ...settings, masking, case: letterCase, testLimit: null }).items;
+  }
+
+  private async score(
+    items: readonly TestItem[],
+    settings: Settings,
+  ): Promise<Scored & { outputs: ModelOutput[] }> {
+    const outputs = await this.decode(items, settings);
     this.reporter.progress({ phase: 'scoring', step: 0, total: 0 });
     this.context ??= {
       seen: seenIn(this.prepared.examples),
       canWrite: (reference, example) => this.verbalizer.canWrite(reference, example),
     };
-    return scoreOutputs(items, outputs, settings, this.context);
+    return { ...scoreOutputs(items, outputs, settings, this.context), outputs };
   }
 
-  private decode(items: readonly TestItem[], settings: Settings): ModelOutput[] {
+  private async decode(items: readonly TestItem[], settings: Settings): Promise<ModelOutput[]> {
     const decoding = settingsOf(settings, ['decoding']);
     const inputs = items.map(({ input }) => input);
     const hash = createHash('sha256').update(JSON.stringify(decoding));
@@ -77,7 +89,7 @@ export class Evaluator {
     const total = inputs.length;
     const elapsed = this.reporter.stopwatch();
     this.reporter.progress({ phase: 'decoding', step: 0, total });
-    const outputs = this.verbalizer.decode(inputs, decoding, (step) => {
+    const outputs = await this.verbalizer.decode(inputs, decoding, (step) => {
       const secondsLeft = step > 0 ? (elapsed() / step) * (total - step) : undefined;
       this.reporter.progress({ phase: 'decoding', step, total, secondsLeft });
     }) as ModelOutput[];

@@ -28,6 +28,18 @@ export class Reporter {
     this.notify({ progress: { ...this.last, message }, log: { level: 'info', message } });
   };
 
+  /** Says why the work under way has to wait. */
+  waiting(message: string): void {
+    if (message !== this.last.message) this.log('warn', message);
+    this.last = { ...this.last, secondsLeft: undefined, message };
+    this.notify({ progress: this.last });
+  }
+
+  /** For a wait that has a deadline of its own, and is no hang. */
+  beat(): void {
+    this.notify({});
+  }
+
   /** Shows the compilation, and then again what it has held up. */
   readonly whileCompiling = <Result>(expectedSeconds: number | undefined, compile: () => Result): Result => {
     const [heldUp, started] = [this.last, performance.now()];

@@ -68,7 +68,7 @@ export class Validation {
     // The last epoch may be the best, wherever it falls.
     const isDue = epoch % epochsBetweenPoints(settings)! === 0 || (isLast && settings.keepBest);
     if (this.curve && isDue && points.at(-1)?.epoch !== epoch) {
-      const point = this.measure(this.curve, epoch, step);
+      const point = await this.measure(this.curve, epoch, step);
       points.push(point);
       await this.run.worker.recordCurvePoint(point);
       if (this.folder && !isLast && bestOf(points, settings) === point)
@@ -91,9 +91,9 @@ export class Validation {
     return { keptEpoch, ...(lastEpoch < settings.epochs && { stoppedAfterEpoch: lastEpoch }) };
   }
 
-  private measure({ split, rows }: CurveRows, epoch: number, step: number): CurvePoint {
+  private async measure({ split, rows }: CurveRows, epoch: number, step: number): Promise<CurvePoint> {
     const { order, reporter, verbalizer, evaluator } = this.run;
-    const point = { epoch, step, split, scores: evaluator.scoreRows(rows, CURVE_SETTINGS) };
+    const point = { epoch, step, split, scores: await evaluator.scoreRows(rows, CURVE_SETTINGS) };
     reporter.log('info', `epoch ${epoch}: BLEU ${point.scores.bleu.score.toFixed(2)} on the ${split} rows`);
     if (!this.examples) return point;
     // After scoring, whose phase allows for a long silence.

@@ -1,4 +1,5 @@
 import type { ArtifactFile, Assignment } from '../../lib/domain/attempt.ts';
+import { isEndpoint } from '../../lib/domain/endpoint.ts';
 import type { WorkerCalls } from '../../lib/protocol/trainer/calls.ts';
 import { DamagedArtifactError, fetchFiles, storeFiles } from '../../lib/store/artifacts/files.ts';
 import {
@@ -12,6 +13,7 @@ import {
   useArtifacts,
 } from '../../lib/store/artifacts/ledger.ts';
 import type { ArtifactKind } from '../../lib/store/generated/client.ts';
+import { findAnswers, storeAnswer } from '../../lib/store/scheduler/answers.ts';
 import {
   failEvaluation,
   putBackEvaluation,
@@ -30,7 +32,7 @@ const LEASES_TO_WAIT_FOR_ARTIFACTS = 4;
 
 export interface AttemptCalls {
   calls: WorkerCalls;
-  /** Whether the trainer holds steps that would be lost with it. */
+  /** Whether the trainer holds steps, or awaits answers, that would be lost with it. */
   hasUnsavedSteps(): boolean;
   /** Once the trainer is gone: frees the local copies of artifacts, and gives up an unfinished one. */
   cleanUp(): Promise<void>;
@@ -39,7 +41,7 @@ export interface AttemptCalls {
 /** Carries out what the trainer asks, in its attempt's name, and waits out outages until `ended` is aborted. */
 export function attemptCalls(
   { store, settings }: WorkerContext,
-  { attemptId, trainingKey }: Assignment,
+  { attemptId, trainingKey, settings: { model } }: Assignment,
   journal: Journal,
   ended: AbortSignal,
 ): AttemptCalls {
@@ -164,6 +166,8 @@ export function attemptCalls(
       await releaseFetched();
     },
 
+    findAnswers: (requests) => database(() => findAnswers(store, trainingKey, requests)),
+    storeAnswer: (answer) => database(() => storeAnswer(store, attemptId, answer)),
     recordMemoryNeed: (need) => database(() => recordMemoryNeed(store, attemptId, need)),
     recordCurvePoint: (point) => database(() => recordCurvePoint(store, attemptId, point)),
     takeScoring: () => database(() => takeScoring(store, attemptId)),
@@ -171,5 +175,5 @@ export function attemptCalls(
     recordEvaluation: (id, scored) => afterJournal(() => recordEvaluation(store, attemptId, id, scored)),
     failEvaluation: (id, failure) => afterJournal(() => failEvaluation(store, attemptId, id, failure)),
   };
-  return { calls, hasUnsavedSteps: () => training, cleanUp };
+  return { calls, hasUnsavedSteps: () => training || isEndpoint(model), cleanUp };
 }

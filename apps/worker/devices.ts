@@ -16,6 +16,8 @@ export interface Slot {
   engine: EngineName;
   memoryBytes: number;
   threads: number | undefined;
+  /** The one whose jobs it takes, where it is no device's. */
+  endpoint?: string;
 }
 
 type Device = Pick<Slot, 'gpuId' | 'name' | 'memoryBytes'>;
@@ -70,6 +72,7 @@ async function engineFor({ gpuId, name }: Device, settings: WorkerSettings): Pro
 /** Runs a small training on each card first. */
 export async function findSlots(settings: WorkerSettings): Promise<Slot[]> {
   const { slotsPerDevice, threads, memoryBytes } = settings;
+  if (slotsPerDevice === 0) return [];
   const places: (Device & Pick<Slot, 'engine'>)[] = [];
   for (const device of await chooseDevices(settings.gpus)) {
     const engine = await engineFor(device, settings);

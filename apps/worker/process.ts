@@ -1,3 +1,4 @@
+import { readEndpoints } from '../../lib/models/endpoint/config.ts';
 import { messageOf } from '../../lib/platform/errors.ts';
 import { createLog } from '../../lib/platform/log.ts';
 import { openStore } from '../../lib/store/database/open.ts';
@@ -28,6 +29,8 @@ function stopSignal(stopSeconds: number): AbortSignal {
 async function work(trainerScript: string): Promise<void> {
   const settings = readSettings(process.argv.slice(2), trainerScript);
   const log = createLog('worker');
+  // A broken file is refused now. Later it only costs the worker its endpoints.
+  await readEndpoints();
   const slots = await findSlots(settings);
   // Until here there is nothing to hand back, so a signal simply ends the process.
   const stopping = stopSignal(settings.stopSeconds);

@@ -30,6 +30,8 @@ function callsFor(
     scratchFolder: () => mkdtemp(`${weights.folder}-`),
     commitWeights: (summary) => keep({ summary }),
     recordProvenance: (provenance) => keep({ provenance }),
+    findAnswers: async () => [],
+    storeAnswer: nothing,
     recordMemoryNeed: nothing,
     recordCurvePoint: (point) => keep({ curve: [...gathered.curve, point] }),
     takeScoring: async () => null,

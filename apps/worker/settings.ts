@@ -9,6 +9,7 @@ export interface WorkerSettings extends Allowances {
   /** `auto` takes the CPU where there is no GPU; `all` and a list of places insist on GPUs. */
   gpus: 'auto' | 'all' | 'none' | number[];
   engine: EngineChoice;
+  /** With 0 it serves only endpoints. */
   slotsPerDevice: number;
   threads: number | undefined;
   /** The most that a slot offers. */
@@ -27,11 +28,11 @@ export interface WorkerSettings extends Allowances {
 const MOST_SLOTS = 64;
 const MOST_THREADS = 1024;
 
-function count(flag: string, text: string | undefined, most: number): number | undefined {
+function count(flag: string, text: string | undefined, most: number, least = 1): number | undefined {
   if (text === undefined) return undefined;
-  if (/^\d+$/.test(text) && Number(text) >= 1 && Number(text) <= most) return Number(text);
+  if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
   throw new InvalidInputError(
-    `${flag} must be a whole number from 1 to ${most}, not ${JSON.stringify(text)}`,
+    `${flag} must be a whole number from ${least} to ${most}, not ${JSON.stringify(text)}`,
   );
 }
 
@@ -58,7 +59,7 @@ export function readSettings(args: string[], trainerScript: string): WorkerSetti
   return {
     gpus: gpuChoice(values.gpus),
     engine: engineChoice(values.engine),
-    slotsPerDevice: count('--slots', values.slots, MOST_SLOTS) ?? 1,
+    slotsPerDevice: count('--slots', values.slots, MOST_SLOTS, process.env.VERBALAB_ENDPOINTS ? 0 : 1) ?? 1,
     threads: count('--threads', values.threads, MOST_THREADS),
     memoryBytes: limit('--memory', values.memory, 'gigabytes') * 1e9,
     idleSeconds: limit('--exit-when-idle', values['exit-when-idle'], 'seconds'),

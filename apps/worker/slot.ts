@@ -18,10 +18,14 @@ export interface RunningSlot {
   close(): Promise<void>;
 }
 
-/** Takes one job at a time: when the queue says so, and on a timer in case the queue is silent. */
+/**
+ * Takes one job at a time: when the queue says so, and on a timer in case the queue is silent. An endpoint's slot
+ * has only the timer, since any slot may draw a ticket.
+ */
 export function startSlot(context: WorkerContext, slot: Slot): RunningSlot {
   const { id: workerId, store, settings, log } = context;
   const { leaseSeconds } = settings;
+  const { index, endpoint } = slot;
   const closing = new AbortController();
   let current: Promise<void> = Promise.resolve();
   let idleSince: number | null = performance.now();
@@ -32,7 +36,7 @@ export function startSlot(context: WorkerContext, slot: Slot): RunningSlot {
     if (closing.signal.aborted || performance.now() - lastWarningAt < QUIET_MILLISECONDS) return;
     lastWarningAt = performance.now();
     log.warn(
-      { slot: slot.index, error: messageOf(error).trim() || codeOf(error) },
+      { slot: index, error: messageOf(error).trim() || codeOf(error) },
       'taking work failed; trying again',
     );
   }
@@ -41,7 +45,7 @@ export function startSlot(context: WorkerContext, slot: Slot): RunningSlot {
   async function undoLostClaim(): Promise<void> {
     if (!claimInDoubt) return;
     const lost = await store.db.attempt.findFirst({
-      where: { workerId, slot: slot.index, status: 'running' },
+      where: { workerId, slot: index, status: 'running' },
     });
     if (lost) await handBack(store, lost.id);
     claimInDoubt = false;
@@ -52,27 +56,27 @@ export function startSlot(context: WorkerContext, slot: Slot): RunningSlot {
     if (closing.signal.aborted) return;
     const { freeBytes } = (await describeSlots([slot]))[0]!;
     claimInDoubt = true;
-    const assignment = await claimJob(store, { workerId, slot: slot.index, freeBytes, leaseSeconds });
+    const assignment = await claimJob(store, { workerId, slot: index, endpoint, freeBytes, leaseSeconds });
     claimInDoubt = false;
     if (assignment) {
       idleSince = null;
       await superviseAttempt(context, slot, assignment).finally(() => (idleSince = performance.now()));
       await announceWork(store.queue);
-    } else if (await store.queue.fill()) {
+    } else if (!endpoint && (await store.queue.fill())) {
       // What waits does not fit here. The ticket is back, and this slot stands aside for one that has room.
       await pause(roundMilliseconds(leaseSeconds), closing.signal);
     }
   }
 
   async function lookForJob(): Promise<void> {
-    if (claimInDoubt || (await countWaitingJobs(store.db)) > 0) await takeJob();
+    if (claimInDoubt || (await countWaitingJobs(store.db, endpoint)) > 0) await takeJob();
   }
 
   // Chained, so that the slot holds one trainer however many call at once.
   const inTurn = (task: () => Promise<void>): Promise<void> => (current = current.then(task).catch(warn));
-  const consumer = store.queue.consume(() => inTurn(takeJob), warn);
+  const consumer = endpoint ? null : store.queue.consume(() => inTurn(takeJob), warn);
   const looking = repeat(
-    roundMilliseconds(leaseSeconds) * ROUNDS_BETWEEN_LOOKS,
+    roundMilliseconds(leaseSeconds) * (endpoint ? 0.5 : ROUNDS_BETWEEN_LOOKS),
     () => inTurn(lookForJob),
     warn,
   );
@@ -80,7 +84,7 @@ export function startSlot(context: WorkerContext, slot: Slot): RunningSlot {
     idleSeconds: () => (idleSince === null ? 0 : (performance.now() - idleSince) / 1000),
     async close() {
       closing.abort();
-      await Promise.all([consumer.close(), looking.stop(), current]);
+      await Promise.all([consumer?.close(), looking.stop(), current]);
     },
   };
 }

@@ -17,8 +17,8 @@ const LAST_LINES = 5;
 const TICK_SECONDS = 0.25;
 /** A process that is stuck in a driver or a lost mount outlives SIGKILL. */
 const DYING_MILLISECONDS = 30_000;
-/** Only the worker talks to the database, the queue and the artifact store. */
-const WITHHELD = /^(DATABASE_URL|REDIS_URL|AWS_.*|VERBALAB_TOKEN)$/;
+/** Only the worker talks to the database, the queue and the artifact store. Bedrock's is an endpoint's key. */
+const WITHHELD = /^(DATABASE_URL|REDIS_URL|AWS_(?!BEARER_TOKEN_BEDROCK$).*|VERBALAB_TOKEN)$/;
 
 /**
  * Leaves a shell beside the trainer, which kills their group when the worker's end of the pulse closes.

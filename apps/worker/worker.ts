@@ -8,6 +8,7 @@ import { roundMilliseconds, startChore, startUpkeep } from '../../lib/store/sche
 import { removeWorker, reportWorker } from '../../lib/store/scheduler/workers.ts';
 import type { WorkerContext } from './context.ts';
 import { describeSlots, type Slot } from './devices.ts';
+import { EndpointSlots } from './endpoint-slots.ts';
 import { startServing } from './serving.ts';
 import type { WorkerSettings } from './settings.ts';
 import { type RunningSlot, startSlot } from './slot.ts';
@@ -36,6 +37,7 @@ export async function runWorker(options: WorkerOptions): Promise<void> {
 
   const { leaseSeconds } = settings;
   let running: RunningSlot[] = [];
+  const ofEndpoints = new EndpointSlots(context, slots.length);
   let described = await describeSlots(slots);
   const report = async (): Promise<void> => {
     // A driver that does not answer must not make the worker look dead.
@@ -43,7 +45,13 @@ export async function runWorker(options: WorkerOptions): Promise<void> {
       log.warn({ error: messageOf(error) }, "the cards' free memory is not known");
       return described;
     });
-    const state = { id, slots: described, draining: ending.aborted, leaseSeconds };
+    const state = {
+      id,
+      slots: described,
+      endpoints: await ofEndpoints.refresh(),
+      draining: ending.aborted,
+      leaseSeconds,
+    };
     const drained = await reportWorker(store, state);
     const idle = running.length > 0 && running.every((slot) => slot.idleSeconds() >= settings.idleSeconds);
     if (drained || idle) done.abort();
@@ -55,7 +63,7 @@ export async function runWorker(options: WorkerOptions): Promise<void> {
     context,
     slots.some(({ gpuId }) => gpuId !== null),
   );
-  running = slots.map((slot) => startSlot(context, slot));
+  running = [...slots.map((slot) => startSlot(context, slot)), ofEndpoints];
   await announceWork(store.queue);
   log.info({ slots: slots.map(({ name, engine }) => `${name} (${engine})`) }, 'taking jobs');
   options.onReady(id);

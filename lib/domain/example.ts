@@ -1,5 +1,6 @@
+import type { Answer } from './endpoint.ts';
 import type { MarkedText } from './marked-text.ts';
-import type { Prediction } from './results.ts';
+import type { OutputFlags, Prediction } from './results.ts';
 
 export interface ModelInput {
   /** The question, followed by the separator and the answer under the maskings `none` and `target`. */
@@ -20,9 +21,10 @@ export interface TrainingExample extends ModelInput {
   target: MarkedText;
 }
 
-export interface ModelOutput {
+/** A flag is left out by a system that it does not apply to. */
+export interface ModelOutput extends OutputFlags {
   template: MarkedText;
   stopReason: Prediction['stopReason'];
-  /** Whether its vocabulary cost it characters. Left out by a system that has none. */
-  damaged?: boolean;
+  /** What it was read from, where an endpoint wrote it. */
+  answer?: Answer;
 }

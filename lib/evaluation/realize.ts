@@ -5,7 +5,7 @@ import type { TestItem } from '../datasets/test-items.ts';
 import { holdsPhrase, normalize, questionKey, replaceSpans, singleSpaced } from '../datasets/text.ts';
 import type { ModelInput } from '../domain/example.ts';
 import { spell, type MarkedText, type Marker } from '../domain/marked-text.ts';
-import type { Prediction, PredictionFlags } from '../domain/results.ts';
+import { OUTPUT_FLAGS, type OutputFlags, type Prediction, type PredictionFlags } from '../domain/results.ts';
 import type { ScoringSettings } from '../domain/spec.ts';
 import type { Verbalizer } from '../models/family.ts';
 
@@ -101,7 +101,11 @@ export function realize(
   };
 }
 
-/** Only the model knows of damage, since its template does not show it. */
-export function withDamage(realized: Realized, damaged: boolean | undefined): Realized {
-  return damaged === undefined ? realized : { ...realized, flags: { ...realized.flags, damaged } };
+export function outputFlagsOf(output: OutputFlags): OutputFlags {
+  const told = OUTPUT_FLAGS.filter((name) => output[name] !== undefined);
+  return Object.fromEntries(told.map((name) => [name, output[name]]));
+}
+
+export function withOutputFlags(realized: Realized, output: OutputFlags): Realized {
+  return { ...realized, flags: { ...realized.flags, ...outputFlagsOf(output) } };
 }

@@ -7,12 +7,13 @@ import {
   type Prediction,
   type PredictionFlags,
   IN_SUBSET,
+  OUTPUT_FLAGS,
   SUBSET_NAMES,
   type ScoredPrediction,
 } from '../domain/results.ts';
 import type { ScoringSettings } from '../domain/spec.ts';
 import { scoreExamples, scoresOf, sentenceScore } from '../metrics/scores.ts';
-import { realize, type RealizeContext, withDamage } from './realize.ts';
+import { realize, type RealizeContext, withOutputFlags } from './realize.ts';
 
 /** Among those that the question applies to. */
 function share(answers: readonly (boolean | null | undefined)[]): number | null {
@@ -23,14 +24,14 @@ function share(answers: readonly (boolean | null | undefined)[]): number | null 
 function diagnose(predictions: readonly Prediction[]): Diagnostics {
   const flagged = (flag: keyof PredictionFlags): number | null =>
     share(predictions.map(({ flags }) => flags[flag]));
-  const damaged = flagged('damaged');
+  const ofOutputs = OUTPUT_FLAGS.map((flag) => [flag, flagged(flag)] as const);
   return {
     truncated: share(predictions.map(({ stopReason }) => stopReason === 'length')) ?? 0,
     statesAnswer: flagged('statesAnswer') ?? 0,
     badPlaceholder: flagged('badPlaceholder'),
     keepsSubject: flagged('keepsSubject'),
     unwritableReference: flagged('unwritableReference') ?? 0,
-    ...(damaged !== null && { damaged }),
+    ...Object.fromEntries(ofOutputs.filter(([, part]) => part !== null)),
   };
 }
 
@@ -75,9 +76,9 @@ export function scoreOutputs(
     throw new Error(`${outputs.length} outputs came for ${items.length} inputs`);
   const rows = items.map((item, place) => {
     const { index, question, answer } = item;
-    const { template, stopReason, damaged } = outputs[place]!;
-    const realized = withDamage(realize(item, template, settings, context), damaged);
-    return { index, question, answer, ...realized, stopReason };
+    const output = outputs[place]!;
+    const realized = withOutputFlags(realize(item, output.template, settings, context), output);
+    return { index, question, answer, ...realized, stopReason: output.stopReason };
   });
   return scorePredictions(rows, settings.chrfWordOrder);
 }

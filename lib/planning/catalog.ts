@@ -1,5 +1,6 @@
 import { versionHash } from '../datasets/versions.ts';
 import { type SplitStatistics, type DatasetVersion, withoutPin } from '../domain/dataset.ts';
+import type { EndpointVersion } from '../domain/endpoint.ts';
 import type { UploadedPredictions } from '../domain/upload.ts';
 import { guessOrList, nearest } from '../platform/guess.ts';
 
@@ -10,6 +11,8 @@ export interface Catalog {
   /** Of uploaded splits, by hash. */
   statistics: ReadonlyMap<string, SplitStatistics>;
   uploads: readonly UploadedPredictions[];
+  /** Those of the running workers. */
+  endpoints?: readonly EndpointVersion[];
 }
 
 const VERSIONS_NAMED = 5;

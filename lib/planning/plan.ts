@@ -1,4 +1,5 @@
 import { fieldsOf, findDataProblems } from '../datasets/suitability.ts';
+import { isEndpoint } from '../domain/endpoint.ts';
 import { type PlannedExperiment, ENGINE_VERSION, type Plan } from '../domain/plan.ts';
 import { GROUPS } from '../domain/settings.ts';
 import {
@@ -11,6 +12,7 @@ import {
 } from '../domain/spec.ts';
 import { labelsIn, mentions, SWEEP_LIMITS, type Sweep } from '../domain/sweep.ts';
 import { isUploaded } from '../domain/upload.ts';
+import { identifyEndpoint } from '../models/endpoint/index.ts';
 import type { ModelIdentity } from '../models/family.ts';
 import { familyFor } from '../models/lookup.ts';
 import { InvalidInputError } from '../platform/errors.ts';
@@ -33,9 +35,15 @@ export interface PlanOptions {
   objectionsTo?: (spec: Spec, modelRevision: string | null) => Promise<Objection[]>;
 }
 
+/** Only the store knows of uploads, and of the endpoints that workers have. */
+async function identifyModel(model: string, { uploads, endpoints }: Catalog): Promise<ModelIdentity> {
+  if (isUploaded(model)) return identifyUploaded(model, uploads);
+  return isEndpoint(model) ? identifyEndpoint(model, endpoints) : familyFor(model).identify(model);
+}
+
 async function identifyModels(
   sweep: Sweep,
-  { uploads }: Catalog,
+  catalog: Catalog,
 ): Promise<{ identities: Map<string, ModelIdentity>; unknown: FieldError[] }> {
   const places = mentions(sweep, 'model');
   const models = [...new Set(places.map(({ value }) => value))];
@@ -52,10 +60,7 @@ async function identifyModels(
   await Promise.all(
     models.map(async (model) => {
       try {
-        const identity = isUploaded(model)
-          ? identifyUploaded(model, uploads)
-          : await familyFor(model).identify(model);
-        identities.set(model, identity);
+        identities.set(model, await identifyModel(model, catalog));
       } catch (error) {
         if (!(error instanceof InvalidInputError)) throw error;
         refusals.set(model, error.message);

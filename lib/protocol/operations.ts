@@ -1,8 +1,22 @@
 import { z } from 'zod';
 import { slotSchema } from '../domain/attempt.ts';
+import { endpointSchema } from '../domain/endpoint.ts';
 import { timeSchema } from '../domain/fields.ts';
 import { progressSchema } from '../domain/progress.ts';
 import { ROLES } from '../domain/roles.ts';
+
+const runningSchema = z
+  .object({
+    attemptId: z.string(),
+    trainingKey: z.string(),
+    sweepId: z.string(),
+    experimentId: z.string().describe('One of those that share the training'),
+    model: z.string(),
+    dataset: z.string(),
+    owner: z.string(),
+    progress: progressSchema.nullable(),
+  })
+  .nullable();
 
 export const workerSchema = z
   .object({
@@ -13,22 +27,8 @@ export const workerSchema = z
     engineVersion: z.int(),
     draining: z.boolean(),
     startedAt: timeSchema,
-    slots: z.array(
-      slotSchema.extend({
-        running: z
-          .object({
-            attemptId: z.string(),
-            trainingKey: z.string(),
-            sweepId: z.string(),
-            experimentId: z.string().describe('One of those that share the training'),
-            model: z.string(),
-            dataset: z.string(),
-            owner: z.string(),
-            progress: progressSchema.nullable(),
-          })
-          .nullable(),
-      }),
-    ),
+    slots: z.array(slotSchema.extend({ running: runningSchema })),
+    endpoints: z.array(endpointSchema.extend({ running: runningSchema })),
   })
   .meta({ id: 'Worker' });
 

@@ -12,6 +12,8 @@ import {
 import type { TrainerNeeds } from '../../../lib/engine/runtime/environment.ts';
 import { examineEngine } from '../../../lib/engine/runtime/examine.ts';
 import { listGpus } from '../../../lib/engine/runtime/gpus.ts';
+import { readEndpoints } from '../../../lib/models/endpoint/config.ts';
+import { credentialsOf } from '../../../lib/models/endpoint/credentials.ts';
 import { messageOf } from '../../../lib/platform/errors.ts';
 import { makeFolder } from '../../../lib/platform/folders.ts';
 import { gigabytes } from '../../../lib/platform/numbers.ts';
@@ -93,6 +95,15 @@ async function checkHub(): Promise<string> {
   return `the hub answers: ${id} is at ${commit.slice(0, 8)}`;
 }
 
+/** It sends no request, which might cost money. */
+async function checkEndpoints(): Promise<string> {
+  const endpoints = await readEndpoints();
+  endpoints.forEach(credentialsOf);
+  return (
+    endpoints.map(({ model, revision }) => `${model} is ${revision}`).join('; ') || 'the file names none'
+  );
+}
+
 /** Only a server is opened: the embedded database needs nothing that the folder's check has not shown. */
 async function checkServers(): Promise<string> {
   if (!process.env.DATABASE_URL) return 'embedded, since DATABASE_URL is not set';
@@ -119,6 +130,7 @@ async function examine(choice: EngineChoice, device: DoctorOptions['device']): P
     await finding('cache', () => checkFolder(cacheFolder(), 'VERBALAB_CACHE'), 'failed'),
     ...(await checkEngines(choice, device).catch(noDriver)),
     await finding('models', checkHub, 'warning'),
+    ...(process.env.VERBALAB_ENDPOINTS ? [await finding('endpoints', checkEndpoints, 'failed')] : []),
     await finding('store', checkServers, 'failed'),
   ];
 }

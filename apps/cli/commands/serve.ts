@@ -20,7 +20,7 @@ const API_OPTIONS = {
 const WORKER_OPTIONS = {
   '--gpus <which>': 'auto, all, none, or indices such as 0,1 (default: auto)',
   '--engine <name>': ENGINE_HELP,
-  '--slots <number>': 'trainers on each device (default: 1)',
+  '--slots <number>': 'trainers on each device; 0 serves only endpoints (default: 1)',
   '--threads <number>': 'CPU threads for each trainer (default: the cores, shared out)',
   '--memory <GB>': 'the most memory that a slot offers',
   '--exit-when-idle <seconds>': 'exit after this long without work',
@@ -73,7 +73,7 @@ async function up(options: Flags & { workers: number }): Promise<void> {
   interrupted.addEventListener('abort', () => ending.abort());
   const shared = Math.max(
     1,
-    Math.floor(availableParallelism() / options.workers / Number(options.slots ?? 1)),
+    Math.floor(availableParallelism() / options.workers / (Number(options.slots) || 1)),
   );
   const flags = passOn({ threads: options.workers > 1 ? shared : undefined, ...options }, WORKER_OPTIONS);
   const api = new Role<ApiGreeting>('api', passOn(options, API_OPTIONS));

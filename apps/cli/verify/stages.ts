@@ -2,6 +2,7 @@ import { mkdtemp } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ConnectionError } from '../../../lib/client/index.ts';
 import type { Replay, Scored } from '../../../lib/domain/attempt.ts';
+import { isEndpoint } from '../../../lib/domain/endpoint.ts';
 import { GROUPS } from '../../../lib/domain/settings.ts';
 import { settingsOf, trainsNothing } from '../../../lib/domain/spec.ts';
 import { isUploaded } from '../../../lib/domain/upload.ts';
@@ -54,6 +55,8 @@ async function decode(inquiry: Inquiry): Promise<Check | string> {
   const { evidence, stored, asked } = inquiry;
   const { spec } = evidence.experiment;
   if (isUploaded(spec.model)) return 'the predictions were made elsewhere and uploaded';
+  if (isEndpoint(spec.model))
+    return 'an endpoint wrote them, which would be paid again and need not answer alike';
   if (!asked.decode) return '--no-decode was given';
   const weights = trainsNothing(spec) ? null : await evidence.weights();
   if (!weights && !trainsNothing(spec))

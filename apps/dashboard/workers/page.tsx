@@ -15,13 +15,9 @@ import { JobProgress } from '../parts/progress.tsx';
 import { Rows, type Column } from '../parts/rows.tsx';
 import { Empty, Loaded, Warnings } from '../parts/states.tsx';
 
-const COLUMNS: Column<Worker['slots'][number]>[] = [
-  { heading: 'Device', kind: 'prose', width: '20%', cell: ({ device }) => device },
-  {
-    heading: 'Memory',
-    width: '20%',
-    cell: ({ freeBytes, memoryBytes }) => `${gigabytes(freeBytes)} free of ${gigabytes(memoryBytes)}`,
-  },
+type Slot = Worker['slots'][number];
+
+const WORK: Column<Pick<Slot, 'running'>>[] = [
   {
     heading: 'Doing',
     kind: 'prose',
@@ -44,8 +40,24 @@ const COLUMNS: Column<Worker['slots'][number]>[] = [
   },
 ];
 
+const DEVICE_COLUMNS: Column<Slot>[] = [
+  { heading: 'Device', kind: 'prose', width: '20%', cell: ({ device }) => device },
+  {
+    heading: 'Memory',
+    width: '20%',
+    cell: ({ freeBytes, memoryBytes }) => `${gigabytes(freeBytes)} free of ${gigabytes(memoryBytes)}`,
+  },
+  ...WORK,
+];
+
+const ENDPOINT_COLUMNS: Column<Worker['endpoints'][number]>[] = [
+  { heading: 'Endpoint', kind: 'prose', width: '20%', cell: ({ model }) => model },
+  { heading: 'Revision', kind: 'prose', width: '20%', cell: ({ revision }) => revision },
+  ...WORK,
+];
+
 function WorkerPanel({
-  worker: { id, host, pid, draining, slots, codeVersion, engineVersion, startedAt },
+  worker: { id, host, pid, draining, slots, endpoints, codeVersion, engineVersion, startedAt },
 }: {
   worker: Worker;
 }): ReactNode {
@@ -69,7 +81,12 @@ function WorkerPanel({
         )
       }
     >
-      <Rows label={`Devices of process ${pid} on ${host}`} items={slots} columns={COLUMNS} />
+      {slots.length > 0 && (
+        <Rows label={`Devices of process ${pid} on ${host}`} items={slots} columns={DEVICE_COLUMNS} />
+      )}
+      {endpoints.length > 0 && (
+        <Rows label={`Endpoints of process ${pid} on ${host}`} items={endpoints} columns={ENDPOINT_COLUMNS} />
+      )}
       <span className="detail">
         Started {moment(startedAt)} · version {codeVersion} · engine {engineVersion}
       </span>

@@ -10,7 +10,7 @@ import { readingsOf } from '../../domain/marked-text.ts';
 import type { Prediction } from '../../domain/results.ts';
 import type { Spec } from '../../domain/spec.ts';
 import { isUploaded } from '../../domain/upload.ts';
-import { realize, seenIn, type Realized, type Seen, withDamage } from '../realize.ts';
+import { realize, seenIn, type Realized, type Seen, withOutputFlags } from '../realize.ts';
 import { scorePredictions } from '../score-outputs.ts';
 import { asSentences } from '../score-upload.ts';
 import { checkOf, type Check, type Difference, type Finding, type RowDifference } from './check.ts';
@@ -42,7 +42,7 @@ function realizeStored(item: TestItem, stored: Prediction, spec: Spec, seen: See
   const context = { seen, canWrite: () => !(hasModel && stored.flags.unwritableReference) };
   let likeliest: Realized | undefined;
   for (const template of hasModel ? readingsOf(stored.template) : [[stored.template]]) {
-    const realized = withDamage(realize(item, template, spec, context), stored.flags.damaged);
+    const realized = withOutputFlags(realize(item, template, spec, context), stored.flags);
     if (realized.hypothesis === stored.hypothesis && isDeepStrictEqual(realized.flags, stored.flags))
       return realized;
     likeliest ??= realized;

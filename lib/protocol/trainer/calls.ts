@@ -8,6 +8,7 @@ import type {
   LossEntry,
   Provenance,
 } from '../../domain/attempt.ts';
+import type { AnswerCalls } from '../../domain/endpoint.ts';
 import type { Failure } from '../../domain/failure.ts';
 import type { Progress } from '../../domain/progress.ts';
 import type { CurvePoint } from '../../domain/results.ts';
@@ -45,7 +46,7 @@ export interface TrainerCalls {
 }
 
 /** What a trainer may ask of its worker. Each write is refused unless the attempt is still the current one. */
-export interface WorkerCalls {
+export interface WorkerCalls extends AnswerCalls {
   readDataset(hash: string): Promise<Uint8Array>;
   /** The next one but those. Until another is taken or it is put back, it alone is to blame for a failure. */
   takeEvaluation(passedOver: number[]): Promise<PendingEvaluation | null>;

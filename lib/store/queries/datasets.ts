@@ -4,6 +4,7 @@ import { type DatasetVersion, pinned, type SplitHashes, type SplitStatistics } f
 import { unknownDataset, type Catalog } from '../../planning/catalog.ts';
 import { NotFoundError } from '../database/errors.ts';
 import type { Store } from '../database/store.ts';
+import { openEndpoints } from '../scheduler/workers.ts';
 import { uploadedVersion } from '../sweeps/datasets.ts';
 import { listUploadedPredictions } from '../sweeps/uploads.ts';
 
@@ -33,6 +34,7 @@ export async function loadCatalog(store: Store): Promise<Catalog> {
     versions,
     statistics: await loadStatistics(store, uploaded.flatMap(uploadedHashes)),
     uploads: await listUploadedPredictions(store),
+    endpoints: await openEndpoints(store),
   };
 }
 

@@ -1,4 +1,5 @@
 import type { SlotInfo } from '../../domain/attempt.ts';
+import type { EndpointSlot } from '../../domain/endpoint.ts';
 import type { Worker } from '../../protocol/operations.ts';
 import type { Store } from '../database/store.ts';
 import { fromJson } from '../database/text.ts';
@@ -35,14 +36,20 @@ export async function listLiveWorkers(store: Store): Promise<Worker[]> {
     return { ...running, progress: progressAsOf(running.progress, now) };
   }
 
-  return workers.map(({ id, host, pid, codeVersion, engineVersion, draining, startedAt, slots }) => ({
-    id,
-    host,
-    pid,
-    codeVersion,
-    engineVersion,
-    draining,
-    startedAt: startedAt.toISOString(),
-    slots: fromJson<SlotInfo[]>(slots).map((slot, index) => ({ ...slot, running: runningOn(id, index) })),
-  }));
+  return workers.map(
+    ({ id, host, pid, codeVersion, engineVersion, draining, startedAt, slots, endpoints }) => ({
+      id,
+      host,
+      pid,
+      codeVersion,
+      engineVersion,
+      draining,
+      startedAt: startedAt.toISOString(),
+      slots: fromJson<SlotInfo[]>(slots).map((slot, index) => ({ ...slot, running: runningOn(id, index) })),
+      endpoints: fromJson<EndpointSlot[]>(endpoints).map(({ slot, ...endpoint }) => ({
+        ...endpoint,
+        running: runningOn(id, slot),
+      })),
+    }),
+  );
 }

@@ -14,6 +14,8 @@ export interface Claimant {
   workerId: string;
   slot: number;
   freeBytes: number;
+  /** For the slot of an endpoint, which takes that endpoint's jobs and no others. */
+  endpoint?: string;
   leaseSeconds: number;
 }
 
@@ -24,7 +26,10 @@ const SUSPECT_LOSSES = 2;
  * The highest priority first. Within it, the owner with the fewest runs under way, then the one served longest
  * ago; and the same again among that owner's sweeps.
  */
-async function chooseJob(tx: Transaction, { workerId, freeBytes }: Claimant): Promise<string | undefined> {
+async function chooseJob(
+  tx: Transaction,
+  { workerId, freeBytes, endpoint }: Claimant,
+): Promise<string | undefined> {
   const [job] = await tx.$queryRaw<{ key: string }[]>`
     WITH running AS MATERIALIZED (
       SELECT s.id, s.owner, a.worker_id, j.losses FROM attempts a
@@ -38,6 +43,7 @@ async function chooseJob(tx: Transaction, { workerId, freeBytes }: Claimant): Pr
       SELECT training_key FROM jobs j
       WHERE sweep_id = s.id AND attempt_id IS NULL AND not_before <= now()
         AND needed_engine = ${ENGINE_VERSION} AND memory_bytes <= ${freeBytes}
+        AND endpoint IS NOT DISTINCT FROM ${endpoint ?? null}::text
         AND (losses < ${SUSPECT_LOSSES}
           OR NOT EXISTS (SELECT FROM running WHERE worker_id = ${workerId} AND losses >= ${SUSPECT_LOSSES}))
         AND ${AWAITED_EPOCHS} IS NULL

@@ -7,7 +7,7 @@ import type { Sentence, VerbalizeOrder } from '../../protocol/models.ts';
 import type { Store } from '../database/store.ts';
 import { jsonText } from '../database/text.ts';
 import { failureText } from './end.ts';
-import { VERBALIZE_SECONDS } from './verbalize.ts';
+import { REACHES_MODEL, VERBALIZE_SECONDS } from './verbalize.ts';
 
 /** How long a question is left to a worker that has its model loaded. */
 const RESERVED_SECONDS = 5;
@@ -29,6 +29,7 @@ export async function claimQuestion(
   const [open] = await db.$queryRaw<{ id: string; workerId: string | null }[]>`
     SELECT q.id, q.worker_id AS "workerId" FROM verbalizations q JOIN trainings t ON t.key = q.training_key
     WHERE q.outputs IS NULL AND q.error IS NULL AND t.engine_version = ${ENGINE_VERSION}
+      AND EXISTS (SELECT FROM workers w WHERE w.id = ${workerId} AND ${REACHES_MODEL})
       AND NOT EXISTS (SELECT FROM workers WHERE id = q.worker_id AND id <> ${workerId} AND alive_until > now())
       AND (q.training_key = ${loadedKey ?? ''} OR q.created_at < now() - make_interval(secs => ${RESERVED_SECONDS})
         OR NOT EXISTS (SELECT FROM workers WHERE loaded_key = q.training_key AND id <> ${workerId} AND alive_until > now()))

@@ -34,13 +34,13 @@ const CLOSE_MILLISECONDS = 1000;
 const closeSoon = (closing: Promise<void>): Promise<void> =>
   withDeadline(closing, CLOSE_MILLISECONDS, 'the queue').catch(ignore);
 
-/** It counts no further than the window of tickets. */
-export async function countWaitingJobs(db: PrismaClient): Promise<number> {
+/** It counts no further than the window of tickets. Those of an `endpoint` count apart, and get no tickets. */
+export async function countWaitingJobs(db: PrismaClient, endpoint?: string): Promise<number> {
   const [{ waiting }] = await db.$queryRaw<[{ waiting: number }]>`
     SELECT count(*)::int AS waiting FROM (
       SELECT FROM jobs j
       WHERE attempt_id IS NULL AND not_before <= now() AND needed_engine = ${ENGINE_VERSION}
-        AND ${AWAITED_EPOCHS} IS NULL
+        AND endpoint IS NOT DISTINCT FROM ${endpoint ?? null}::text AND ${AWAITED_EPOCHS} IS NULL
       LIMIT ${TICKET_WINDOW}
     ) AS ready`;
   return waiting;

@@ -31,8 +31,9 @@ async function cancelUnwanted(tx: Transaction, keys: readonly string[]): Promise
 /** A shared job waits in the most urgent sweep that wants it, and among equals in the smallest. */
 async function ensureJobs(tx: Transaction, keys: readonly string[]): Promise<void> {
   await tx.$executeRaw`
-    INSERT INTO jobs (training_key, sweep_id, needed_engine, memory_bytes, lineage, epochs)
-    SELECT t.key, wanted.sweep_id, t.engine_version, t.memory_bytes, t.lineage, (t.settings ->> 'epochs')::int
+    INSERT INTO jobs (training_key, sweep_id, needed_engine, memory_bytes, lineage, epochs, endpoint)
+    SELECT t.key, wanted.sweep_id, t.engine_version, t.memory_bytes, t.lineage, (t.settings ->> 'epochs')::int,
+      CASE WHEN t.settings ->> 'model' LIKE 'endpoint:%' THEN concat(t.settings ->> 'model', '@', t.model_revision) END
     FROM trainings t
     CROSS JOIN LATERAL (
       SELECT x.sweep_id, x.position

@@ -1,5 +1,6 @@
 import { hostname } from 'node:os';
 import type { SlotInfo } from '../../domain/attempt.ts';
+import type { EndpointSlot, EndpointVersion } from '../../domain/endpoint.ts';
 import { ENGINE_VERSION } from '../../domain/plan.ts';
 import { storableText } from '../../platform/storable.ts';
 import { CODE_VERSION } from '../../platform/version.ts';
@@ -10,6 +11,7 @@ import { jsonText } from '../database/text.ts';
 export interface WorkerReport {
   id: string;
   slots: SlotInfo[];
+  endpoints?: EndpointSlot[];
   draining: boolean;
   leaseSeconds: number;
 }
@@ -17,14 +19,15 @@ export interface WorkerReport {
 /** Registers the worker or renews it. Returns whether it is to drain. */
 export async function reportWorker(
   store: Store,
-  { id, slots, draining, leaseSeconds }: WorkerReport,
+  { id, slots, endpoints = [], draining, leaseSeconds }: WorkerReport,
 ): Promise<boolean> {
   const [row] = await store.db.$queryRaw<[{ draining: boolean }]>`
-    INSERT INTO workers (id, host, pid, code_version, engine_version, slots, draining, alive_until)
-    VALUES (${id}, ${hostname()}, ${process.pid}, ${CODE_VERSION}, ${ENGINE_VERSION}, ${jsonText(slots)}::jsonb, ${draining},
-      now() + make_interval(secs => ${leaseSeconds}))
+    INSERT INTO workers (id, host, pid, code_version, engine_version, slots, endpoints, draining, alive_until)
+    VALUES (${id}, ${hostname()}, ${process.pid}, ${CODE_VERSION}, ${ENGINE_VERSION}, ${jsonText(slots)}::jsonb,
+      ${jsonText(endpoints)}::jsonb, ${draining}, now() + make_interval(secs => ${leaseSeconds}))
     ON CONFLICT (id) DO UPDATE
-    SET slots = excluded.slots, alive_until = excluded.alive_until, draining = workers.draining OR excluded.draining
+    SET slots = excluded.slots, endpoints = excluded.endpoints, alive_until = excluded.alive_until,
+      draining = workers.draining OR excluded.draining
     RETURNING draining`;
   return row.draining;
 }
@@ -57,4 +60,12 @@ export function openSlots(store: Store): Promise<OpenSlot[]> {
       ROWS FROM (jsonb_to_recordset(w.slots) AS (device text, "memoryBytes" float8, "freeBytes" float8))
         WITH ORDINALITY AS s(device, "memoryBytes", "freeBytes", place)
     WHERE w.alive_until > now() AND NOT w.draining`;
+}
+
+/** The endpoints of the live workers that still take jobs. */
+export function openEndpoints({ db }: Store): Promise<EndpointVersion[]> {
+  return db.$queryRaw<EndpointVersion[]>`
+    SELECT DISTINCT e.model, e.revision FROM workers w, jsonb_to_recordset(w.endpoints) AS e(model text, revision text)
+    WHERE w.alive_until > now() AND NOT w.draining AND w.engine_version = ${ENGINE_VERSION}
+    ORDER BY 1, 2`;
 }

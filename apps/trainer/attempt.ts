@@ -9,6 +9,7 @@ import { UnavailableError } from '../../lib/platform/errors.ts';
 import type { AttemptContext, Run } from './context.ts';
 import { Evaluator } from './evaluator.ts';
 import { History } from './history.ts';
+import { refuseLongTraining, refusingLongPrompts } from './prompt-lengths.ts';
 import { saveWeights } from './save-weights.ts';
 import { testSetLoader, trainingVariant, type LoadTestSet } from './test-sets.ts';
 import { train, type Trained } from './train.ts';
@@ -129,6 +130,7 @@ export async function runAttempt(
     model: settings.model,
     revision: modelRevision,
     recipe: { ...settings, measuresLoss: !weights && watchedBy(settings) === 'loss' },
+    examples: prepared.examples,
     weightsFolder: weights?.folder,
     backend: () =>
       loadBackend(order.engine, order.device, {
@@ -147,10 +149,15 @@ export async function runAttempt(
   });
   const evaluator = new Evaluator(verbalizer, prepared, settings, reporter);
   const run: Run = { ...context, source, prepared, verbalizer, evaluator, modelRevision };
+  const loadFitting = refusingLongPrompts(run, loadTestSet);
 
   if (weights) {
     await recordProvenance(run, false, null);
   } else {
+    if (verbalizer.excessOf && settings.epochs > 0) {
+      await refuseLongTraining(run);
+      await checkTestSets(context, loadFitting);
+    }
     const trained = await fit(run);
     if (!trained) return 'interrupted';
     const { awkward, ...counts } = prepared.counts;
@@ -158,5 +165,5 @@ export async function runAttempt(
     await saveWeights(verbalizer, { ...trained, examples: counts.examples, rowCounts }, context);
     if (context.interruption.aborted) return 'interrupted';
   }
-  return evaluateAll(run, loadTestSet);
+  return evaluateAll(run, loadFitting);
 }

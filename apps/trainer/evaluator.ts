@@ -15,6 +15,7 @@ import { scoreOutputs } from '../../lib/evaluation/score-outputs.ts';
 import { usageOf } from '../../lib/evaluation/usage.ts';
 import type { Scores } from '../../lib/metrics/scores.ts';
 import type { Verbalizer } from '../../lib/models/family.ts';
+import { packPrompts } from '../../lib/models/prompts/given.ts';
 import type { Reporter } from './reporter.ts';
 import type { TestSet } from './test-sets.ts';
 
@@ -51,6 +52,7 @@ export class Evaluator {
         ...usageOf(outputs, validation?.outputs ?? []),
       },
       predictions,
+      prompts: packPrompts(items, ({ input }) => this.verbalizer.promptFor?.(input)),
       seconds: elapsed(),
     };
   }
@@ -89,10 +91,10 @@ export class Evaluator {
     const total = inputs.length;
     const elapsed = this.reporter.stopwatch();
     this.reporter.progress({ phase: 'decoding', step: 0, total });
-    const outputs = await this.verbalizer.decode(inputs, decoding, (step) => {
+    const outputs = (await this.verbalizer.decode(inputs, decoding, (step) => {
       const secondsLeft = step > 0 ? (elapsed() / step) * (total - step) : undefined;
       this.reporter.progress({ phase: 'decoding', step, total, secondsLeft });
-    }) as ModelOutput[];
+    })) as ModelOutput[];
     this.reporter.log('info', `decoded ${total} rows in ${elapsed().toFixed(1)} s`);
     this.decoded.set(key, outputs);
     return outputs;

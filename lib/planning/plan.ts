@@ -174,7 +174,7 @@ export async function planSweep(
     if (!errors.some(({ pointer, detail }) => pointer === error.pointer && detail === message))
       errors.push(error);
   }
-  const fitted = await fitToModels(cells, identities, catalog, refuse);
+  const fitted = await fitToModels(cells, identities, catalog, refuse, warnings);
   for await (const { cell, spec, revision } of paced(fitted)) {
     const objections = [
       ...unsuitableSettings(spec, catalog),

@@ -46,7 +46,17 @@ const importedDatasetSchema = z.object({
 });
 
 export const importedSweepSchema = sweepStateSchema
-  .extend({ datasets: z.array(importedDatasetSchema).describe('The uploaded datasets that came with it') })
+  .extend({
+    datasets: z.array(importedDatasetSchema).describe('The uploaded datasets that came with it'),
+    notes: z
+      .array(z.string())
+      .optional()
+      .describe('What became of ratings and scores that could not simply be added'),
+    merged: z
+      .boolean()
+      .optional()
+      .describe('The sweep was here already, and has only gained ratings or scores'),
+  })
   .meta({ id: 'ImportedSweep' });
 
 export const dryRunSchema = z

@@ -127,7 +127,7 @@ describe('the file', () => {
     await expect(identifyEndpoint('endpoint:far', announced('endpoint:far', 'a@1', 'b@2'))).rejects.toThrow(
       /different models: a@1, b@2/,
     );
-    await expect(identifyEndpoint('endpoint:lbb')).rejects.toThrow(/did you mean.*endpoint:lab/i);
+    await expect(identifyEndpoint('endpoint:lbb')).rejects.toThrow(/choose from endpoint:lab/);
   });
 });
 

@@ -45,6 +45,7 @@ export class Evaluator {
     const elapsed = this.reporter.stopwatch();
     const { result, predictions, outputs } = await this.score(items, settings);
     const validation = rows.length > 0 ? await this.score(this.itemsOf(rows, settings), settings) : null;
+    const prompts = packPrompts(items, ({ input }) => this.verbalizer.promptFor?.(input));
     return {
       result: {
         ...result,
@@ -52,7 +53,7 @@ export class Evaluator {
         ...usageOf(outputs, validation?.outputs ?? []),
       },
       predictions,
-      prompts: packPrompts(items, ({ input }) => this.verbalizer.promptFor?.(input)),
+      ...(prompts && { prompts }),
       seconds: elapsed(),
     };
   }

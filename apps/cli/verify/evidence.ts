@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { allItems, ApiError, type Client, type Experiment } from '../../../lib/client/index.ts';
 import type { ArtifactFile, Scored } from '../../../lib/domain/attempt.ts';
 import type { DataSource } from '../../../lib/domain/dataset.ts';
-import type { EvaluationResult } from '../../../lib/domain/results.ts';
+import type { EvaluationResult, PredictionFlags } from '../../../lib/domain/results.ts';
+import { SCORE_FLAG_NAMES } from '../../../lib/metrics/descriptions.ts';
 import type { SentenceStatistics } from '../../../lib/metrics/scores.ts';
 import { MODEL_CARD } from '../../../lib/protocol/models.ts';
 import { fileIn, saveResponse } from '../save.ts';
@@ -11,6 +12,12 @@ import { fileIn, saveResponse } from '../save.ts';
 export interface WeightsFolder {
   folder: string;
   files: ArtifactFile[];
+}
+
+/** Those follow from added scores, and are not stored with a prediction. */
+function withoutScoreFlags(flags: PredictionFlags): PredictionFlags {
+  const own = Object.entries(flags).filter(([name]) => !SCORE_FLAG_NAMES.some((added) => added === name));
+  return Object.fromEntries(own) as PredictionFlags;
 }
 
 /** What the server holds of one experiment. Its files are downloaded once, into `scratch`. */
@@ -36,6 +43,7 @@ export class Evidence {
       result: { scores, rows, leakedQuestions, diagnostics, subsets, validation } as EvaluationResult,
       predictions: predictions.map((prediction) => ({
         ...prediction,
+        flags: withoutScoreFlags(prediction.flags),
         statistics: statisticsAt.get(prediction.index) as SentenceStatistics,
       })),
     };

@@ -6,6 +6,8 @@ import type { Difference, Gap, RowDifference } from './check.ts';
 /** Another processor may round a logarithm otherwise. */
 const TOLERANCE = 1e-9;
 
+const ADDED = 'it was added by a model or by ratings, and is not worked out again';
+
 function isSame(stored: unknown, found: unknown): boolean {
   if (Array.isArray(stored) && Array.isArray(found))
     return stored.length === found.length && stored.every((item, at) => isSame(item, found[at]));
@@ -24,14 +26,19 @@ export class Comparer {
   constructor(scores: Scores) {
     const unknown = Object.keys(scores).filter((name) => !METRIC_NAMES.some((known) => known === name));
     this.passedOver = [...unknown, ...METRIC_NAMES.filter((name) => !(name in scores))];
-    this.gaps = unknown.map((name) => ({ what: name, reason: 'this release has no such metric' }));
+    this.gaps = unknown.map((name) => ({
+      what: name,
+      reason: scores[name as keyof Scores]?.digest ? ADDED : 'this release has no such metric',
+    }));
   }
 
   /** Field by field, and a list as a whole. */
   values(field: string, stored: unknown = null, found: unknown = null): Difference[] {
     if (hasFields(stored) && hasFields(found)) {
+      // Only among metrics, since ratings may be named as any other field is.
+      const isByMetric = METRIC_NAMES.some((name) => name in found);
       return [...new Set([...Object.keys(found), ...Object.keys(stored)])]
-        .filter((name) => !this.passedOver.includes(name))
+        .filter((name) => !isByMetric || !this.passedOver.includes(name))
         .flatMap((name) => this.values(`${field}.${name}`, stored[name], found[name]));
     }
     if (isSame(stored, found)) return [];

@@ -9,6 +9,7 @@ import { registerDoctor } from './commands/doctor.ts';
 import { registerLogs } from './commands/logs.ts';
 import { registerModels } from './commands/models.ts';
 import { registerPredictions } from './commands/predictions.ts';
+import { registerRatings } from './commands/ratings.ts';
 import { registerRun } from './commands/run.ts';
 import { registerScore } from './commands/score.ts';
 import { registerServe } from './commands/serve.ts';
@@ -23,7 +24,7 @@ import { StartError } from './processes.ts';
 
 const GROUPS = {
   'Sweeps:': [registerRun, registerDemo, registerSweeps, registerLogs],
-  'Results:': [registerTables, registerPredictions, registerModels, registerVerify],
+  'Results:': [registerTables, registerPredictions, registerRatings, registerModels, registerVerify],
   'Data:': [registerDatasets, registerScore],
   'Servers:': [registerServe, registerWorkers, registerToken, registerArchive, registerDoctor],
 };

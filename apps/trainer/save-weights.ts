@@ -21,7 +21,7 @@ export async function saveWeights(
     try {
       folder = await worker.beginArtifact('weights', summary.steps);
       await verbalizer.save(folder);
-      return await worker.commitWeights(summary);
+      return await worker.commitWeights({ ...summary, ...(verbalizer.promptFor && { prompted: true }) });
     } catch (error) {
       const failure = failureOf(error);
       if (failure.kind !== 'disk-full') throw error;

@@ -24,6 +24,7 @@ import { share } from '../../lib/reports/formats/grid.ts';
 import { briefValue } from '../../lib/reports/long-text.ts';
 import { mixedSignatures, remarksOn, scoreNamesOf } from '../../lib/reports/score-wording.ts';
 import { columns } from './output.ts';
+import { describeScorings } from './scorings.ts';
 
 function valuesOf(spec: Spec, names: SettingName[]): Spec[SettingName][] {
   return names.map((name) => (isMoot(name, spec) ? null : briefValue(name, spec[name])));
@@ -172,6 +173,7 @@ export function describeExperiment(experiment: Experiment & { curves: Curves }):
   };
   return [
     `${id} of ${sweepId}: ${statusOf(experiment)}${state ? `: ${state}` : ''}`,
+    ...describeScorings(experiment),
     ...experiment.warnings.map((warning) => `warning: ${warning}`),
     ...[describeKeptEpoch(experiment) ?? []].flat(),
     ...Object.entries(sections).flatMap(([title, rows]) =>

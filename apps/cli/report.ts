@@ -18,6 +18,7 @@ import type { ServerOptions } from './connection.ts';
 import { EXIT } from './exit.ts';
 import { withWorker, type WorkerOptions } from './local-worker.ts';
 import { note, printEither } from './output.ts';
+import { describeScoringFailures } from './scorings.ts';
 import { watchSweep } from './watch.ts';
 
 const MOST_CAUSES = 10;
@@ -82,6 +83,7 @@ async function report(client: Client, sweepId: string, options: ServerOptions): 
   if (options.json || tables.length > 0)
     printEither(options, { ...sweep, experiments, tables }, () => tablesAsText(tables));
   explainFailures(experiments);
+  for (const line of describeScoringFailures(sweep)) note(line);
   note(`${sweep.id} ${sweep.status}: ${describeTally(sweep)}`);
   if (sweep.status !== 'succeeded') process.exitCode = EXIT.failed;
 }

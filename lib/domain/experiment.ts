@@ -4,6 +4,7 @@ import { datasetVersionSchema } from './dataset.ts';
 import { failureSchema } from './failure.ts';
 import { progressSchema } from './progress.ts';
 import { resultSchema } from './results.ts';
+import { scoringSchema } from './scoring.ts';
 import { specSchema } from './spec.ts';
 import { statusSchema } from './status.ts';
 
@@ -27,6 +28,7 @@ export const experimentSchema = z
     waitingReason: z.string().nullable(),
     attempts: z.array(attemptSchema).describe('Those of its training, which other experiments may share'),
     error: failureSchema.nullable(),
+    scorings: z.array(scoringSchema).describe('The work on each of its `metrics`, which follows its own'),
     provenance: z.object({
       trainingKey: z.string(),
       evaluationKey: z.string(),

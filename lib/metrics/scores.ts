@@ -34,6 +34,7 @@ export const scoreSchema = z
     rows: z.int().optional().describe('Of a score beyond the five, as are the rest: the rows that have it'),
     interval: z.tuple([z.number(), z.number()]).optional().describe('95%, over those rows'),
     digest: z.string().optional().describe("Changes whenever a row's value does"),
+    imported: z.boolean().optional().describe('It came in an archive'),
     flagged: z.record(z.string(), z.int()).optional().describe('How many rows have each flag that it gives'),
     rating: ratingFactsSchema.optional(),
   })

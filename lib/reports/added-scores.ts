@@ -16,6 +16,7 @@ import { MODEL_METRIC_NAMES } from '../metrics/model-metrics.ts';
 import type { Score, Scores } from '../metrics/scores.ts';
 import { counted, whole } from '../platform/numbers.ts';
 import { type Condition, listed } from './conditions.ts';
+import { agreementNotes } from './rating-studies.ts';
 import type { ReportExperiment } from './types.ts';
 
 /** Those that any of the experiments has, or asks for and has yet to get. */
@@ -116,13 +117,23 @@ function mixWarning(scored: readonly ReportExperiment[], name: ScoreName): strin
   );
 }
 
+/** That a whole result came in an archive is said already. */
+function importWarning(scored: readonly ReportExperiment[], name: ScoreName): string | false {
+  const count = scored.filter(({ imported, result }) => !imported && result!.scores[name]?.imported).length;
+  return count > 0 && `Imported from an archive: the ${labelOf(name)} of ${counted(count, 'result')}.`;
+}
+
 export function addedWarnings(conditions: readonly Condition[], metrics: readonly ScoreName[]): string[] {
   const added = metrics.filter((name) => !isCounted(name));
   if (added.length === 0) return [];
   const scored = conditions.flatMap(({ runs }) => runs.filter((run) => run.result));
   return [
     ...splitWarnings(added),
-    ...added.flatMap((name) => [lackWarning(scored, name), mixWarning(scored, name)]),
+    ...added.flatMap((name) => [
+      lackWarning(scored, name),
+      mixWarning(scored, name),
+      importWarning(scored, name),
+    ]),
   ].filter((warning) => typeof warning === 'string');
 }
 
@@ -137,6 +148,7 @@ export function addedNotes(conditions: readonly Condition[], metrics: readonly S
     added.some(isRating) &&
       "A rating's mean is of the rows rated, on its own scale. Its gain is of the rows rated in every run of both " +
         'sides, and so need not be the difference of two means.',
+    ...agreementNotes(conditions, added.filter(isRating)),
     byModels.length > 0 && `Model-labelled, wholly or in part, and not by people: ${listed(byModels)}.`,
   ].filter((note) => typeof note === 'string');
 }

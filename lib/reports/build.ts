@@ -29,6 +29,7 @@ import { datasetsTable, examplesTable } from './tables/datasets.ts';
 import { fractionsTable } from './tables/fractions.ts';
 import { leaderboard } from './tables/leaderboard.ts';
 import { maskingTable } from './tables/masking.ts';
+import { ratingsTable } from './tables/ratings.ts';
 import { subsetsTable } from './tables/subsets.ts';
 import { systemsTable } from './tables/systems.ts';
 import type { Compare, Content, Part, ReportExperiment, Table, TableSource } from './types.ts';
@@ -55,7 +56,12 @@ function ofScores(table: ScoreTable): Build {
     const all = conditionsOf(experiments, seedsApart);
     const choice = options.best.length > 0 ? chooseBest(all, options, seedsApart) : null;
     const gains = new Gains(options.subset);
-    const { conditions, layout, ...content } = table(choice?.conditions ?? all, { options, gains, split });
+    const { conditions, layout, metrics, ...content } = table(choice?.conditions ?? all, {
+      options,
+      gains,
+      split,
+    });
+    const shown = { ...options, metrics: metrics ?? options.metrics };
     // An interval is of a mean, and would be taken for the median's.
     const means = options.aggregate === 'mean' ? addedScoreCells(content.parts) : [];
     const [tested, intervals] = await Promise.all([
@@ -68,11 +74,11 @@ function ofScores(table: ScoreTable): Build {
       ...content,
       parts: choice ? [...content.parts, choice.part] : content.parts,
       warnings: [
-        ...warningsFor(conditions, options, counts),
+        ...warningsFor(conditions, shown, counts),
         ...(choice?.warnings ?? []),
         ...(content.warnings ?? []),
       ],
-      notes: [...(content.notes ?? []), ...notesFor(conditions, axes, options, counts)],
+      notes: [...(content.notes ?? []), ...notesFor(conditions, axes, shown, counts)],
       pending: counts.pending,
     };
   };
@@ -98,6 +104,7 @@ const SCORE_TABLES: Record<Exclude<TableName, 'datasets' | 'examples'>, Definiti
     metrics: ['bleu'],
     options: [...COMMON, 'rows', 'columns', 'baseline'],
   },
+  ratings: { build: ofScores(ratingsTable), metrics: [], options: ['metric', 'where'] },
   leaderboard: {
     build: leaderboard,
     metrics: ['bleu', 'sentenceBleu', 'meteor'],

@@ -17,6 +17,7 @@ export const TABLE_NAMES = [
   'subsets',
   'custom',
   'leaderboard',
+  'ratings',
 ] as const;
 
 export type TableName = (typeof TABLE_NAMES)[number];

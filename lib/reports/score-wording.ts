@@ -20,7 +20,7 @@ type Scored = Pick<Experiment, 'spec' | 'scores'>;
 export function scoreNamesOf(experiments: readonly Scored[]): ScoreName[] {
   return inScoreOrder([
     ...scoreNamesIn(experiments.map(({ scores }) => scores)),
-    ...experiments.flatMap(({ spec }) => spec.metrics),
+    ...experiments.flatMap(({ spec: { metrics = [] } }) => metrics),
   ]);
 }
 
@@ -30,6 +30,7 @@ export function remarksOn(name: ScoreName, score: Score): string[] {
   return [
     interval && `95% interval ${interval.map((end) => formatScore(name, end)).join(' to ')}`,
     isRating(name) && `${counted(rows!, 'row')} rated`,
+    score.imported && 'imported',
     rating?.modelLabelled && 'model-labelled',
     describeScore(name, score).better === 'lower' && 'lower is better',
   ].filter((remark) => typeof remark === 'string');

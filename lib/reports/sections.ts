@@ -14,11 +14,11 @@ export interface Context {
   split: readonly SettingName[];
 }
 
-/** A table of scores, with the conditions that it shows and the settings that it names them by. */
+/** A table of scores, with the conditions that it shows, the settings that it names them by, and any scores of its own choice. */
 export type ScoreTable = (
   conditions: readonly Condition[],
   context: Context,
-) => Content & { conditions: readonly Condition[]; layout: Layout };
+) => Content & { conditions: readonly Condition[]; layout: Layout; metrics?: Options['metrics'] };
 
 /** One row of a section. */
 export interface Line {

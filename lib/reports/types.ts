@@ -45,6 +45,8 @@ export interface ReportExperiment {
   written?: Spec;
   /** By `column=value`, those that the table was asked for. */
   columnSubsets?: Record<string, SubsetScores & ChosenRows>;
+  /** The JSON of its `Rated`, where it has ratings. */
+  rated?: string;
 }
 
 export interface ComparedRun {

@@ -34,7 +34,10 @@ async function summarize(tx: Transaction, evaluationId: number, added: NewAddedS
       rows.filter((_, at) => IN_SUBSET[subset](flags[at]!)),
     );
   const subsets = Object.fromEntries(SUBSET_NAMES.map((subset) => [subset, ofSubset(subset)]));
-  return { whole: { ...scoreOfRows(added, rows)!, digest }, subsets: subsets as AddedSummary['subsets'] };
+  return {
+    whole: { ...scoreOfRows(added, rows)!, digest, ...(added.imported && { imported: true }) },
+    subsets: subsets as AddedSummary['subsets'],
+  };
 }
 
 /** Tells the API's memory, and whoever follows their sweeps, to read these evaluations' scores again. */

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { isBuiltInSubset } from '../../../lib/domain/results.ts';
 import { listOf } from '../../../lib/domain/sweep.ts';
+import { isRating } from '../../../lib/metrics/descriptions.ts';
 import { memo } from '../../../lib/platform/memo.ts';
 import { mapPaced } from '../../../lib/platform/paced.ts';
 import type { ResultFilter } from '../../../lib/protocol/results.ts';
@@ -19,6 +20,7 @@ import { drawTable, type DrawnTable, type TableOrder } from '../threads/tables.t
 import { listColumnSubsets, withColumnSubsets } from './column-subsets.ts';
 import { storedComparisons } from './comparisons.ts';
 import { describeVersion } from './datasets.ts';
+import { withRatings } from './rated.ts';
 
 /** How long a table whose tests are still being computed is served again as it is. */
 const INCOMPLETE_FOR_MS = 2000;
@@ -51,8 +53,9 @@ export async function listTables(store: Store, filter: ResultFilter): Promise<Ta
   const [selection, revision] = await Promise.all([select(store, filter), testColumnsRevision(store)]);
   return lists([selection.key, revision], async () => {
     const experiments = await experimentsOf(selection);
+    const rated: TableName[] = addedNamesOf(experiments).some(isRating) ? ['ratings'] : [];
     return {
-      items: tablesFor(experiments.map(({ spec }) => spec)).map((name) => ({ name })),
+      items: [...tablesFor(experiments.map(({ spec }) => spec)), ...rated].map((name) => ({ name })),
       nextCursor: null,
       columns: await listColumnSubsets(store, experiments, revision),
       added: addedIn(experiments, selection),
@@ -86,13 +89,18 @@ export async function getTable(context: Context, filter: ResultFilter, order: Ta
     if (experiments.length === 0)
       for (const given of listOf(filter.testDataset ?? [])) await findDataset(store, given);
     const source: TableSource = {
-      experiments: byColumn ? await withColumnSubsets(store, experiments, byColumn) : experiments,
+      experiments: await withRatings(
+        store,
+        byColumn ? await withColumnSubsets(store, experiments, byColumn) : experiments,
+        name,
+      ),
       compare: storedComparisons(context),
       describe: (data) => describeVersion(store, data),
     };
     // The rows of a subset would be copied to a thread once for each experiment.
     const draw =
-      !byColumn && !SHORT_TABLES.includes(name) && experiments.length > MOST_ON_EVENT_LOOP
+      name === 'ratings' ||
+      (!byColumn && !SHORT_TABLES.includes(name) && experiments.length > MOST_ON_EVENT_LOOP)
         ? drawOnThread
         : drawTable;
     const { body: text, pending } = await draw({ name, format, query }, source);

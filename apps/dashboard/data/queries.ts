@@ -39,7 +39,7 @@ export function experimentQuery(id: string): UseQueryOptions<Experiment, Error, 
   return queryOptions({
     queryKey: ['experiment', id],
     queryFn: () => api().getExperiment(id),
-    refetchInterval: ({ state }) => paceOf(state.data),
+    refetchInterval: ({ state }) => paceOf(state.data, ...(state.data?.scorings ?? [])),
   });
 }
 

@@ -14,6 +14,7 @@ import { Figure, Panel } from '../parts/layout.tsx';
 import { Rows, type Column } from '../parts/rows.tsx';
 import { Curves } from './curves.tsx';
 import { FLAG_NAMES, FLAGS, type FlagName } from './flags.ts';
+import { Scorings } from './scorings.tsx';
 
 function Flagged({
   experiment: { id, diagnostics, scores, rows, leakedQuestions },
@@ -129,6 +130,7 @@ export function Overview({ experiment }: { experiment: Experiment }): ReactNode 
           })}
         </div>
       )}
+      <Scorings experiment={experiment} />
       {kept && <div>{kept}</div>}
       <Curves experiment={experiment} />
       <div className="columns even">

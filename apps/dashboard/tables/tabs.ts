@@ -7,6 +7,7 @@ const LABELS: Record<TableName, string> = {
   fractions: 'Training size',
   correction: 'Correction',
   subsets: 'Subsets',
+  ratings: 'Ratings',
   custom: 'Custom',
   datasets: 'Data',
   examples: 'Examples',

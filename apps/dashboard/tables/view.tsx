@@ -21,7 +21,7 @@ export function TableView({ sweep, name }: { sweep: SweepState; name: TableName 
       <TableOptions name={name} axes={axes} list={list.data} />
       <TablePanel
         asked={[sweep.id, name, query]}
-        revision={[sweep.progress, list.data?.added?.revision]}
+        revision={[sweep.progress, sweep.scorings, list.data?.added?.revision]}
         load={() => api().getTable(sweep.id, name, query)}
         axes={axes}
       />

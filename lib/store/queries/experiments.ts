@@ -14,6 +14,7 @@ import { AWAITED_EPOCHS } from '../scheduler/lineage.ts';
 import { ADDED_SUMMARIES, type ShownEvaluation } from './added-rows.ts';
 import { decodeCursor, placeSchema, toPage } from './paging.ts';
 import { progressAsOf } from './progress.ts';
+import { attemptsOfScoring, describeScorings, SCORINGS } from './scorings.ts';
 import { findSweep } from './sweeps.ts';
 
 type Attempt = Experiment['attempts'][number];
@@ -23,7 +24,7 @@ type AttemptRow = Attempt & { codeVersion: string; progress: Experiment['progres
 
 interface ExperimentRow
   extends
-    Pick<Experiment, 'id' | 'sweepId' | 'status' | 'training' | 'waitingReason' | 'error'>,
+    Pick<Experiment, 'id' | 'sweepId' | 'status' | 'training' | 'waitingReason' | 'error' | 'scorings'>,
     Omit<Experiment['provenance'], 'validationData' | 'codeVersion' | 'device' | 'engine'> {
   position: number;
   spec: Partial<Spec>;
@@ -44,6 +45,7 @@ async function readExperiments({ db }: Store, chosen: Prisma.Sql): Promise<Exper
       SELECT e.id, e.sweep_id AS "sweepId", e.position, e.status, e.spec,
         extract(epoch FROM now())::float8 * 1000 AS now,
         CASE WHEN e.status = 'succeeded' THEN v.result END AS result, ${ADDED_SUMMARIES} AS added,
+        ${SCORINGS} AS scorings,
         CASE WHEN e.status = 'failed' THEN v.error END AS error,
         CASE WHEN e.status = 'queued' THEN (
           SELECT coalesce(waiting_reason, 'it goes on from the same run with epochs=' || ${AWAITED_EPOCHS})
@@ -92,6 +94,7 @@ function describeExperiment({ id, sweepId, status, attempts, ...row }: Experimen
     waitingReason: row.waitingReason,
     attempts: attempts.map(describeAttempt),
     error: row.error,
+    scorings: describeScorings(row.scorings, row.now),
     provenance: {
       trainingKey: row.trainingKey,
       evaluationKey: row.evaluationKey,
@@ -183,9 +186,10 @@ export async function getCurvePoints(store: Store, id: string): Promise<Pick<Cur
 
 export async function listLogLines(store: Store, id: string, query: LogQuery): Promise<Page<LogLine>> {
   const { trainingKey } = await evaluationOf(store, id);
+  const work = query.metric ? await attemptsOfScoring(store, id, query.metric) : { trainingKey };
   const rows = await store.db.logLine.findMany({
     where: {
-      attempt: { trainingKey, number: query.attempt },
+      attempt: { AND: [work, { number: query.attempt }] },
       id: { gt: decodeCursor(query.cursor, placeSchema) ?? query.after },
     },
     include: { attempt: { select: { number: true } } },

@@ -15,6 +15,10 @@ export type Peer = (typeof PEERS)[number];
 
 export interface BenchOptions extends Machine {
   model: string;
+  languageModel: string;
+  bertScoreModel: string;
+  /** The most that a decoder-only model or a metric's model gets at once. */
+  rows?: number;
   /** Overrides each suite's own number. */
   rounds?: number;
   against: Peer[];

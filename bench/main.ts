@@ -5,20 +5,27 @@ import { ENGINE_HELP, engineChoice, enginesFor } from '../lib/engine/runtime/eng
 import { listGpus } from '../lib/engine/runtime/gpus.ts';
 import { type BenchOptions, describe, type Figure, isForCard, PEERS } from './figures.ts';
 import { decoding } from './suites/decoding.ts';
+import { lora, prompted } from './suites/language.ts';
+import { bertScore, entailment } from './suites/meaning.ts';
 import { metrics } from './suites/metrics.ts';
 import { cell, pickup, scaling, sharing, sweep } from './suites/product.ts';
-import { memory, overhead, profile } from './suites/step.ts';
+import { loraProfile, memory, overhead, profile } from './suites/step.ts';
 import { masked, settings, unmasked } from './suites/training.ts';
 
 const SUITES = {
   masked,
   unmasked,
   decoding,
+  lora,
+  prompted,
   metrics,
+  bertScore,
+  entailment,
   pickup,
   overhead,
   settings,
   profile,
+  loraProfile,
   sweep,
   scaling,
   memory,
@@ -42,6 +49,13 @@ await new Command('npm run bench --')
   )
   .addArgument(new Argument('[suites...]', 'all unless named').choices(Object.keys(SUITES)))
   .option('--model <name>', 'a T5 or BART on the hub, or in a folder', 't5-small')
+  .option('--language-model <name>', 'a decoder-only one, for lora and prompted', 'smollm2-135m-instruct')
+  .option('--bert-score-model <name>', 'for bertScore', 'roberta-large')
+  .option(
+    '--rows <count>',
+    "at most so many for prompted, bertScore and entailment, and in lora's batches",
+    positive,
+  )
   .option('--rounds <count>', 'timed rounds of each contestant', positive)
   .option('--threads <count>', 'for every contestant', positive, availableParallelism())
   .addOption(new Option('--device <device>').choices(['cpu', 'cuda']).default('cpu'))
@@ -77,7 +91,10 @@ await new Command('npm run bench --')
       show(`\n${name}`);
       const shortened = (found: Figure): Figure => ({
         ...found,
-        name: found.name.replace(options.model, basename(options.model)),
+        name: [options.model, options.languageModel].reduce(
+          (text, model) => text.replace(model, basename(model)),
+          found.name,
+        ),
       });
       suites[name] = (await SUITES[name](options)).map(shortened);
       for (const figure of suites[name]) show(`  ${describe(figure)}`);

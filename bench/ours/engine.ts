@@ -9,10 +9,11 @@ import { type EngineName, loadBackend } from '../../lib/engine/runtime/engines.t
 import { sizeOf, type Values } from '../../lib/engine/shape.ts';
 import { scoreExamples } from '../../lib/metrics/scores.ts';
 import type { StepResult, Training } from '../../lib/models/family.ts';
+import { withAdapter } from '../../lib/models/pretrained/adapter.ts';
 import { PretrainedVerbalizer } from '../../lib/models/pretrained/verbalizer.ts';
 import type { Pair } from '../../lib/models/seq2seq/objective.ts';
 import { withConfig } from '../parity.ts';
-import { loadModel, testItems, trainingExamples } from '../workload.ts';
+import { loadModel, promptEncoder, testItems, trainingExamples } from '../workload.ts';
 
 export interface Settings {
   model: string;
@@ -34,10 +35,9 @@ export const peakDeviceBytes = (): number | null => backend?.peakDeviceBytes() ?
 async function open(settings: Settings): Promise<{ verbalizer: PretrainedVerbalizer; recipe: Recipe }> {
   const model = await loadModel(settings.model);
   const recipe = { ...model.recipe, ...settings.recipe };
-  return {
-    verbalizer: new PretrainedVerbalizer(await backendFor(settings), model.checkpoint, recipe),
-    recipe,
-  };
+  const checkpoint =
+    recipe.adapter === 'lora' ? withAdapter(model.checkpoint, recipe.loraRank, recipe) : model.checkpoint;
+  return { verbalizer: new PretrainedVerbalizer(await backendFor(settings), checkpoint, recipe), recipe };
 }
 
 /** As a trainer runs them: each is started before the one before it is waited for. Gives their losses. */
@@ -58,14 +58,16 @@ const runSteps = (run: Training, steps: number, first = 0): number[] =>
 /** Its batches are padded as those of a whole run are. Gives the seconds that the host took to start the steps. */
 export async function training(settings: Settings & { masking?: Masking }): Contestant<Pair[][], number> {
   const { verbalizer, recipe } = await open(settings);
-  const run = verbalizer.startTraining(await trainingExamples(settings.masking ?? 'answer'));
+  const { checkpoint, network } = verbalizer;
+  const encoder = checkpoint.blueprint.decoderOnly ? await promptEncoder(checkpoint, 0) : verbalizer.encoder;
+  const run = network.startTraining(encoder.pairs(await trainingExamples(settings.masking ?? 'answer')));
   for (const compile of run.programs(1)) compile();
   let step = 0;
   return (batches) => {
     let milliseconds = 0;
     inTurn(batches.length, (at) => {
       const started = performance.now();
-      const pending = verbalizer.network.model.step(batches[at]!, 1, step++, recipe);
+      const pending = network.model.step(batches[at]!, 1, step++, recipe);
       milliseconds += performance.now() - started;
       return pending;
     });
@@ -137,10 +139,14 @@ export async function fineTuning(settings: Settings & { steps: number }): Contes
   };
 }
 
-export async function decoding(settings: Settings & { cap: number }): Contestant<number[][], number[][]> {
+export async function decoding(
+  settings: Settings & { cap: number; stops?: number[] },
+): Contestant<number[][], number[][]> {
   const { network } = (await open(settings)).verbalizer;
   return (sources) =>
-    network.generate(sources, { ...DEFAULTS, maxNewTokens: settings.cap }).map(({ ids }) => ids);
+    network
+      .generate(sources, { ...DEFAULTS, maxNewTokens: settings.cap, stops: settings.stops })
+      .map(({ ids }) => ids);
 }
 
 /** One epoch on so many rows, then decoding and scoring as many. */

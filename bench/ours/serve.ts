@@ -11,6 +11,7 @@ import {
   training,
 } from './engine.ts';
 import { products } from './products.ts';
+import { scorer } from './scorers.ts';
 import { scoring } from './scoring.ts';
 
 const CONTESTANTS = {
@@ -23,6 +24,7 @@ const CONTESTANTS = {
   decoding,
   pipeline,
   scoring,
+  scorer,
 };
 
 export type ContestantName = keyof typeof CONTESTANTS;

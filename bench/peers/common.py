@@ -10,10 +10,16 @@ transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
 
 
-def load_model(folder, threads, device, precision):
+def prepare(threads, precision):
     torch.set_num_threads(threads)
     torch.set_float32_matmul_precision("high" if precision == "tf32" else "highest")
-    return transformers.AutoModelForSeq2SeqLM.from_pretrained(folder).to(device)
+
+
+def load_model(folder, threads, device, precision):
+    prepare(threads, precision)
+    has_encoder = transformers.AutoConfig.from_pretrained(folder).is_encoder_decoder
+    kind = transformers.AutoModelForSeq2SeqLM if has_encoder else transformers.AutoModelForCausalLM
+    return kind.from_pretrained(folder, dtype=torch.float32).to(device)
 
 
 def at_precision(device, precision):

@@ -1,15 +1,18 @@
 // Where a step's time and memory go.
+import type { Recipe } from '../../lib/domain/spec.ts';
 import { alternate, Contestant } from '../contestant.ts';
 import { type BenchOptions, type Figure, figure, peakOf, secondsOf, type Suite } from '../figures.ts';
 import { batchesOf, loadModel, testItems, trainingExamples } from '../workload.ts';
 import { fineTuned } from './decoding.ts';
+import { loraWorkload } from './language.ts';
 
 async function profileOf(
   label: string,
   options: BenchOptions,
   [warmUp, ...requests]: object[],
+  recipe: Partial<Recipe> = {},
 ): Promise<Figure[]> {
-  const ours = Contestant.ours('profile', options, { model: options.model });
+  const ours = Contestant.ours('profile', options, { model: options.model, recipe });
   const answers = await alternate<'ours', Record<string, number>>({ ours }, requests.length, (_, round) =>
     round === 'warm-up' ? warmUp : requests[round],
   );
@@ -40,6 +43,13 @@ export const profile: Suite = async (options) => {
     ...(await profileOf(`${model}, a step`, options, steps)),
     ...(await profileOf(`${model}, decoding`, { ...options, model: await fineTuned(options) }, decodings)),
   ];
+};
+
+export const loraProfile: Suite = async (options) => {
+  const { languageModel: model, rounds = 3 } = options;
+  const { recipe, batches } = await loraWorkload(options, rounds + 1);
+  const steps = batches.map((pairs) => ({ pairs }));
+  return profileOf(`${model}, a LoRA step`, { ...options, model }, steps, recipe);
 };
 
 export const overhead: Suite = async (options) => {

@@ -15,6 +15,8 @@ export class BartClassifier {
   readonly graph = new Graph();
   private readonly frozen: Frozen;
   private readonly target: PackedTargetView;
+  /** Only the last token of each sequence. */
+  private readonly ends: PackedTargetView;
   private readonly lastTokens: Tensor;
   private readonly output: Tensor;
 
@@ -25,11 +27,13 @@ export class BartClassifier {
   ) {
     const { graph } = this;
     const parameters = new Parameters(graph, weights);
-    const layers = bart(config, parameters) as Extract<ReturnType<typeof bart>, { encode: unknown }>;
+    const layers = bart(config, parameters);
     const source = new PackedView(graph, layers.heads, new Dropout(null));
-    this.target = new PackedTargetView(graph, source, layers.encode(source));
+    const memory = layers.encode(source);
+    this.target = new PackedTargetView(graph, source, memory);
+    this.ends = new PackedTargetView(graph, source, memory);
     this.lastTokens = graph.input('int32', [-1]);
-    const hidden = op.gather(layers.decode(this.target), this.lastTokens);
+    const hidden = layers.decode(this.target, { rows: this.lastTokens, view: this.ends });
     const dense = (x: Tensor, name: string): Tensor =>
       linear(
         x,
@@ -42,7 +46,7 @@ export class BartClassifier {
 
   /** [sequences, labels]. Each sequence closes with the end token, where its class is read. */
   probabilities(sequences: readonly { ids: readonly number[] }[]): Values {
-    const { target } = this;
+    const { target, ends } = this;
     return this.frozen.call(
       sequences,
       (batch, packing, room) => {
@@ -51,10 +55,14 @@ export class BartClassifier {
         let end = 0;
         const lastTokens = batch.map(({ ids }) => (end += ids.length) - 1);
         const count = room.size('sequences', batch.length);
+        const slotOfToken = Int32Array.from(lastTokens, (token) => packing.slotOfToken[token]!);
+        const ofEnds = { ...packing, tokens: count, slotOfToken };
         return {
           feeds: [
             ...target.feeds(shifted, packing),
             ...target.sourceFeeds(packing, packing),
+            ...ends.feeds([], ofEnds),
+            ...ends.sourceFeeds(ofEnds, packing),
             [this.lastTokens, padded(lastTokens, count)],
           ],
           realShare: batch.length / count,

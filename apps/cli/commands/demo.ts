@@ -1,5 +1,3 @@
-import { existsSync } from 'node:fs';
-import { delimiter, resolve } from 'node:path';
 import type { Command } from 'commander';
 import { ApiError, type Client, type SweepFile } from '../../../lib/client/index.ts';
 import { hubFiles, modelFileList } from '../../../lib/models/checkpoints/files.ts';
@@ -9,6 +7,7 @@ import { packagePath } from '../../../lib/platform/paths.ts';
 import { withClient } from '../connection.ts';
 import { interruption } from '../exit.ts';
 import { withEngineOption, type WorkerOptions } from '../local-worker.ts';
+import { allowFolder } from '../model-folder.ts';
 import { note, withExamples } from '../output.ts';
 import { seeThrough } from '../report.ts';
 import { loadSweep, startSweep } from './run.ts';
@@ -42,16 +41,6 @@ async function fetchModel(model: string): Promise<void> {
       `${error.message}.\nFor the demo, this is enough: npm run demo -- --model FOLDER`,
     );
   }
-}
-
-/** Whoever names a folder on their own command line allows it. */
-function allowFolder(model: string): string {
-  if (!existsSync(model)) return model;
-  const folder = resolve(model);
-  process.env.VERBALAB_MODEL_ROOTS = [process.env.VERBALAB_MODEL_ROOTS, folder]
-    .filter(Boolean)
-    .join(delimiter);
-  return folder;
 }
 
 export function registerDemo(program: Command): void {

@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { type DecodingSettings, type Recipe, settingsOf } from '../lib/domain/spec.ts';
+import { type Recipe, settingsOf } from '../lib/domain/spec.ts';
 import type { Backend } from '../lib/engine/backend.ts';
 import { split, type Weights } from '../lib/engine/parameters.ts';
 import { folderFiles, type ModelFiles } from '../lib/models/checkpoints/files.ts';
@@ -13,10 +13,12 @@ import type { OpenOptions } from '../lib/models/family.ts';
 import { type Checkpoint, readCheckpoint, withDropout } from '../lib/models/pretrained/checkpoint.ts';
 import { readConfig } from '../lib/models/pretrained/config.ts';
 import { PretrainedVerbalizer } from '../lib/models/pretrained/verbalizer.ts';
+import type { GenerationSettings } from '../lib/models/seq2seq/network.ts';
 import type { Pair } from '../lib/models/seq2seq/objective.ts';
 import { packagePath } from '../lib/platform/paths.ts';
 
 export const TINY_MODELS = ['tiny-t5', 'tiny-flan-t5', 'tiny-bart', 'tiny-mt5'];
+export const TINY_DECODERS = ['tiny-gpt2', 'tiny-llama', 'tiny-qwen2', 'tiny-qwen3'];
 
 export const TOLERANCE = 1e-4;
 
@@ -36,7 +38,7 @@ export interface Expected {
   norms: number[];
   parameters: string[];
   sources: number[][];
-  decoded: (DecodingSettings & { ids: number[][] })[];
+  decoded: (GenerationSettings & { ids: number[][] })[];
 }
 
 /** The largest difference of each thing compared, by its name. */
@@ -113,8 +115,11 @@ export async function compareGradients(backend: Backend, name: string): Promise<
   return differences;
 }
 
-/** A key's bias moves all of a query's scores alike. Its gradient is rounding noise, which Adam scales up to a full step. */
-export const hasNoEffect = (name: string): boolean => name.endsWith('k_proj.bias');
+/**
+ * A key's bias that is not turned by its position moves all of a query's scores alike. Its gradient is rounding noise,
+ * which Adam scales up to a full step.
+ */
+export const hasNoEffect = (name: string): boolean => /(coder\..*k_proj|c_attn)\.bias$/.test(name);
 
 /** The losses and norms of three clipped Adam steps, and the weights after them. */
 export async function compareSteps(
@@ -159,7 +164,7 @@ export async function compareDecoding(backend: Backend, name: string): Promise<D
     decoded.map(({ ids, ...settings }) => {
       const outputs = network.generate(sources, settings);
       return [
-        JSON.stringify(settings),
+        JSON.stringify({ ...settings, stops: settings.stops && [...settings.stops].length }),
         ids.filter((own, row) => own.join() !== outputs[row]?.ids.join()).length,
       ];
     }),

@@ -31,5 +31,21 @@ function tanhGelu(x: Tensor): Tensor {
   });
 }
 
+/** x·σ(x) of `gate`, times `value`. Only those two are held for the backward pass. */
+export function gatedSilu(gate: Tensor, value: Tensor): Tensor {
+  return differentiable(op.multiply(op.multiply(op.sigmoid(gate), gate), value), (dy) => {
+    const late = op.after([dy], gate);
+    const sigmoid = op.sigmoid(late);
+    const dProduct = op.multiply(dy, sigmoid);
+    const dValue = op.multiply(dProduct, late);
+    // σ + x·σ·(1 − σ) is the slope.
+    const dGate = op.add(op.subtract(dValue, op.multiply(sigmoid, dValue)), dProduct);
+    return [
+      [gate, op.multiply(dGate, value)],
+      [value, dValue],
+    ];
+  });
+}
+
 /** By the names that Hugging Face configs use. */
 export const ACTIVATIONS = { relu, gelu, gelu_new: tanhGelu } as const satisfies Record<string, Activation>;

@@ -1,14 +1,13 @@
-import { type AttentionSettings, attentionWeights, withPositionBias } from './attention.ts';
+import type { AttentionSettings, KeysAndValues } from './attention.ts';
 import type { Feeds, Session } from './backend.ts';
 import { Dropout } from './dropout.ts';
-import type { Graph, Tensor } from './graph.ts';
-import { Grid, type Heads } from './grid.ts';
+import type { Graph, Size, Tensor } from './graph.ts';
+import { Grid, type Heads, keyHeads } from './grid.ts';
 import * as op from './ops.ts';
-import { HIDDEN } from './packing.ts';
 import { EXACT, type Room } from './room.ts';
 import { movedPlaces, RowSelection } from './row-selection.ts';
 import { integers, type Values } from './shape.ts';
-import type { TargetView } from './view.ts';
+import type { View } from './view.ts';
 import { Variable } from './variable.ts';
 
 /**
@@ -19,39 +18,34 @@ export function grownCapacity(capacity: number, { pads }: Room): number {
   return pads ? Math.max(64, 2 * capacity) : capacity + 8;
 }
 
-type KeysAndValues = readonly [keys: Variable, values: Variable];
-
-function attend(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor, scale: number): Tensor {
-  return op.batchMatMul(attentionWeights(queries, keys, bias, scale), values);
+/** The cache as a step finds it. */
+export interface CacheLayout {
+  /** How many tokens each hypothesis has had. */
+  position: number;
+  capacity: number;
+  rows: number;
+  /** As it was numbered at the start. An empty seat stands for some other's. */
+  sourceOfSeat: readonly number[];
 }
 
 /**
  * One new token of each hypothesis. The keys and values of earlier tokens and of the sources stay on the device.
  * Each source has a seat there, and each seat equally many rows for hypotheses. With padding, seats may be empty.
  */
-export class CachedView implements TargetView {
+export abstract class CachedView implements View {
   readonly ids: Tensor;
   readonly positions: Tensor;
   readonly dropout = new Dropout(null);
+  /** What it holds for one token of one sequence. */
+  readonly bytesPerToken: number;
 
-  private readonly targetCache: KeysAndValues[]; // [rows, heads, capacity, head width]
-  private readonly sourceCache: KeysAndValues[]; // [seats, heads, source length, head width]
-  private readonly sourceGrid: Grid;
-  private readonly inputs: Record<
-    | 'seats'
-    | 'rowsOfASeat'
-    | 'capacity'
-    | 'mask'
-    | 'distances'
-    | 'newCells'
-    | 'sourceMask'
-    | 'firstCells'
-    | 'cells',
-    Tensor
-  >;
-  private readonly programs: Record<'start' | 'copyTargets', Tensor>;
+  protected readonly sourceCache: KeysAndValues<Variable>[]; // [seats, groups, source length, head width]
+  protected readonly sourceGrid: Grid;
+  private readonly targetCache: KeysAndValues<Variable>[]; // [rows, groups, capacity, head width]
+  private readonly groups: number;
+  private readonly inputs: Record<'rows' | 'capacity' | 'newCells' | 'firstCells' | 'cells', Tensor>;
+  private readonly programs: Record<'emptyTargets' | 'copyTargets', Tensor>;
   private readonly selections: Record<'targets' | 'sources', RowSelection>;
-  private layer = 0;
 
   private room = EXACT;
   private position = 0;
@@ -59,101 +53,52 @@ export class CachedView implements TargetView {
   private rows = 0;
   private rowOfHypothesis: readonly number[] = [];
   private seatOfSource: readonly number[] = [];
-  private sourceLength = 0;
-  private lengthOfSeat: readonly number[] = [];
+  private sourceOfSeat: readonly number[] = [];
 
-  /** `memory` holds [source tokens, keys ‖ values] for each layer. */
   constructor(
     graph: Graph,
-    private readonly heads: Heads,
-    memory: readonly Tensor[],
+    protected readonly heads: Heads,
+    layers: number,
   ) {
+    const { count: groups, width } = keyHeads(heads);
+    this.groups = groups;
+    this.bytesPerToken = layers * 2 * groups * width * 4;
     this.ids = graph.input('int32', [-1]);
     this.positions = graph.input('int32', [-1]);
-    this.sourceGrid = new Grid(graph, heads);
+    this.sourceGrid = new Grid(graph, keyHeads(heads));
     const inputs = (this.inputs = {
-      seats: graph.size(),
-      rowsOfASeat: graph.size(),
+      rows: graph.size(),
       capacity: graph.size(),
-      mask: graph.input('float32', [1, 1, 1, -1]),
-      distances: graph.input('int32', [1, -1]),
       newCells: graph.input('int32', [-1]),
-      sourceMask: graph.input('float32', [-1, 1, 1, -1]),
       firstCells: graph.input('int32', [-1, 1, 1]),
-      cells: graph.input('int32', [1, heads.count, -1]),
+      cells: graph.input('int32', [1, groups, -1]),
     });
-    const cache = (): Variable => new Variable(graph, [-1, heads.count, -1, heads.width]);
-    this.targetCache = memory.map(() => [cache(), cache()]);
-    this.sourceCache = memory.map(() => [cache(), cache()]);
-    const [targets, sources] = [this.targetCache.flat(), this.sourceCache.flat()];
-    const empty = [inputs.seats, heads.count, inputs.capacity, heads.width];
+    this.targetCache = newCache(graph, heads, layers);
+    this.sourceCache = newCache(graph, heads, layers);
+    const targets = this.targetCache.flat();
     const copied = op.add(inputs.firstCells, inputs.cells);
     this.programs = {
-      start: graph.done([
-        ...targets.map((part) => part.assign(op.fill(graph, empty, 0))),
-        ...sources.map((part, index) =>
-          part.assign(this.sourceGrid.spread(memory[index >> 1]!, index % 2, 2)),
-        ),
-      ]),
+      emptyTargets: emptied(targets, inputs.rows, inputs.capacity),
       copyTargets: graph.done(
-        targets.map((part) => part.assign(op.gather(op.reshape(part.value, [-1, heads.width]), copied))),
+        targets.map((part) => part.assign(op.gather(op.reshape(part.value, [-1, width]), copied))),
       ),
     };
     this.selections = {
       targets: new RowSelection(graph, targets),
-      sources: new RowSelection(graph, sources),
+      sources: new RowSelection(graph, this.sourceCache.flat()),
     };
   }
 
-  relativeBias(table: Tensor, reach: number): Tensor {
-    return withPositionBias(this.inputs.mask, table, this.inputs.distances, reach, this.heads.count);
-  }
+  abstract relativeBias(table: Tensor, reach: number): Tensor;
 
-  selfAttention(projected: Tensor, { scale }: AttentionSettings, bias = this.inputs.mask): Tensor {
-    const { count, width } = this.heads;
-    const part = (index: number): Tensor => op.slice(projected, 1, index * count * width, count * width);
-    const [keys, values] = this.targetCache[this.layer++]!.map((cache, index) =>
-      cache.overwriteRows(this.inputs.newCells, op.reshape(part(index + 1), [-1, width])),
-    );
-    const queries = op.reshape(part(0), [-1, count, 1, width]);
-    return op.reshape(attend(queries, keys!, values!, bias, scale), [-1, count * width]);
-  }
-
-  crossAttention(queries: Tensor, layer: number, { scale }: AttentionSettings): Tensor {
-    const { count, width } = this.heads;
-    const { seats, rowsOfASeat, sourceMask } = this.inputs;
-    const [keys, values] = this.sourceCache[layer]!;
-    // [seats, heads, rows of each, head width], so that a source's keys are stored and read once
-    const grouped = op.transpose(op.reshape(queries, [seats, rowsOfASeat, count, width]), [0, 2, 1, 3]);
-    const attended = attend(grouped, keys.value, values.value, sourceMask, scale);
-    return op.reshape(op.transpose(attended, [0, 2, 1, 3]), [-1, count * width]);
-  }
-
-  /** Runs the encoder, and leaves one empty hypothesis for each source. */
-  start(session: Session, encoderFeeds: Feeds, sourceLengths: readonly number[], room: Room): void {
-    const seats = room.size('seats', sourceLengths.length);
-    const length = room.size('source length', Math.max(...sourceLengths));
-    const slots = sourceLengths.flatMap((count, seat) =>
-      Array.from({ length: count }, (_, at) => seat * length + at),
-    );
-    [this.room, this.position, this.capacity, this.rows] = [room, 0, grownCapacity(0, room), seats];
-    this.rowOfHypothesis = this.seatOfSource = [...sourceLengths.keys()];
-    this.sourceLength = length;
-    this.lengthOfSeat = Array.from({ length: seats }, (_, seat) => sourceLengths[seat] ?? 0);
-    const grid = this.sourceGrid.spreadFeeds({ rows: seats, length, slotOfToken: Int32Array.from(slots) });
-    this.clear(session);
-    session.run(
-      [...encoderFeeds, ...grid, [this.inputs.seats, seats], [this.inputs.capacity, this.capacity]],
-      [this.programs.start],
-    );
-  }
+  abstract selfAttention(projected: Tensor, settings: AttentionSettings, bias?: Tensor): Tensor;
 
   /** Continues from the hypotheses `parents`, which belong to the sources `sources`. Cheap where few change place. */
   rearrange(session: Session, parents: readonly number[], sources: readonly number[]): void {
     const { room } = this;
     const seats = room.size('seats', sources.length);
     this.seatOfSource = sources.map((source) => this.seatOfSource[source]!);
-    if (seats !== this.lengthOfSeat.length) this.closeUpSeats(session, seats);
+    if (seats !== this.sourceOfSeat.length) this.closeUpSeats(session, seats);
 
     const each = parents.length / sources.length;
     const rowOfHypothesis = parents.map(
@@ -176,37 +121,18 @@ export class CachedView implements TargetView {
    * Appends a token to each hypothesis, and gives each one's row of `fetches`. `rearrange` makes room for the next.
    */
   step(session: Session, ids: readonly number[], feeds: Feeds, fetches: readonly Tensor[]): number[][] {
-    const { inputs, capacity, rows, rowOfHypothesis, sourceLength, lengthOfSeat } = this;
-    const seats = lengthOfSeat.length;
+    const { capacity, rows, rowOfHypothesis, sourceOfSeat } = this;
     const position = this.position++;
     const idOfRow = new Int32Array(rows);
     ids.forEach((id, hypothesis) => (idOfRow[rowOfHypothesis[hypothesis]!] = id));
-    const sourceMask = new Float32Array(seats * sourceLength).fill(HIDDEN);
-    lengthOfSeat.forEach((length, seat) =>
-      sourceMask.fill(0, seat * sourceLength, seat * sourceLength + length),
-    );
-    const mask = new Float32Array(capacity).fill(HIDDEN, position + 1);
-    const distances = new Int32Array(capacity).map((_, key) => key - position);
-    const newCells = new Int32Array(rows * this.heads.count).map((_, head) => head * capacity + position);
+    const newCells = new Int32Array(rows * this.groups).map((_, group) => group * capacity + position);
     const ofHypotheses = (values: Values): number[] => {
       const width = values.length / rows;
       return rowOfHypothesis.flatMap((row) => [...values.subarray(row * width, (row + 1) * width)]);
     };
+    const own = this.stepFeeds({ position, capacity, rows, sourceOfSeat }, idOfRow);
     return session
-      .run(
-        [
-          [this.ids, integers(idOfRow)],
-          [this.positions, integers(new Int32Array(rows).fill(position))],
-          [inputs.mask, { shape: [1, 1, 1, capacity], data: mask }],
-          [inputs.distances, integers(distances, [1, capacity])],
-          [inputs.newCells, integers(newCells)],
-          [inputs.sourceMask, { shape: [seats, 1, 1, sourceLength], data: sourceMask }],
-          [inputs.seats, seats],
-          [inputs.rowsOfASeat, rows / seats],
-          ...feeds,
-        ],
-        fetches,
-      )
+      .run([...own, [this.inputs.newCells, integers(newCells)], ...feeds], fetches)
       .map(ofHypotheses);
   }
 
@@ -215,25 +141,78 @@ export class CachedView implements TargetView {
     session.release([...this.targetCache, ...this.sourceCache].flat());
   }
 
+  /** The ids and positions of a step, and what its attention needs. */
+  protected abstract stepFeeds(layout: CacheLayout, idOfRow: Int32Array): Feeds;
+
+  /** Stores the new tokens' keys and values, and gives all of the layer's. */
+  protected appended(projected: Tensor, layer: number): KeysAndValues {
+    const { count, width } = this.heads;
+    const size = this.groups * width;
+    const part = (index: 0 | 1): Tensor => {
+      const values = op.reshape(op.slice(projected, 1, count * width + index * size, size), [-1, width]);
+      return this.targetCache[layer]![index].overwriteRows(this.inputs.newCells, values);
+    };
+    return [part(0), part(1)];
+  }
+
+  /** Leaves one empty hypothesis for each source, and gives the number of seats, whose keys are yet to be stored. */
+  protected seat(session: Session, sources: number, room: Room): number {
+    const seats = room.size('seats', sources);
+    [this.room, this.position, this.capacity, this.rows] = [room, 0, grownCapacity(0, room), seats];
+    this.rowOfHypothesis = this.seatOfSource = [...Array(sources).keys()];
+    this.sourceOfSeat = Array.from({ length: seats }, (_, seat) => this.seatOfSource[seat] ?? 0);
+    session.release([...this.targetCache, ...this.sourceCache].flat());
+    const { inputs, programs } = this;
+    session.run(
+      [
+        [inputs.rows, seats],
+        [inputs.capacity, this.capacity],
+      ],
+      [programs.emptyTargets],
+    );
+    return seats;
+  }
+
+  /** For `sourceGrid` to give each of some sources, which lie end to end, a row. */
+  protected sourceFeeds(lengths: readonly number[], rows: number, length: number): Feeds {
+    const slots = lengths.flatMap((count, row) =>
+      Array.from({ length: count }, (_, at) => row * length + at),
+    );
+    return this.sourceGrid.spreadFeeds({ rows, length, slotOfToken: Int32Array.from(slots) });
+  }
+
   private closeUpSeats(session: Session, seats: number): void {
     const chosen = Array.from({ length: seats }, (_, seat) => this.seatOfSource[seat] ?? 0);
     this.selections.sources.run(session, chosen, this.room.pads ? [...chosen.keys()] : undefined);
-    this.lengthOfSeat = chosen.map((seat) => this.lengthOfSeat[seat]!);
+    this.sourceOfSeat = chosen.map((seat) => this.sourceOfSeat[seat]!);
     this.seatOfSource = [...this.seatOfSource.keys()];
   }
 
   private copyTargets(session: Session, rows: readonly number[], capacity: number): void {
-    const { count } = this.heads;
-    const firstCells = rows.map((row) => row * count * this.capacity);
-    const cells = new Int32Array(count * capacity).map(
+    const { groups } = this;
+    const firstCells = rows.map((row) => row * groups * this.capacity);
+    const cells = new Int32Array(groups * capacity).map(
       (_, cell) => Math.floor(cell / capacity) * this.capacity + Math.min(cell % capacity, this.capacity - 1),
     );
     session.run(
       [
         [this.inputs.firstCells, integers(firstCells, [rows.length, 1, 1])],
-        [this.inputs.cells, integers(cells, [1, count, capacity])],
+        [this.inputs.cells, integers(cells, [1, groups, capacity])],
       ],
       [this.programs.copyTargets],
     );
   }
+}
+
+export function newCache(graph: Graph, heads: Heads, layers: number): KeysAndValues<Variable>[] {
+  const part = (): Variable => new Variable(graph, [-1, keyHeads(heads).count, -1, heads.width]);
+  return Array.from({ length: layers }, () => [part(), part()]);
+}
+
+/** The program that gives the parts of a cache so many rows of zeros. */
+export function emptied(parts: readonly Variable[], rows: Size, length: Size): Tensor {
+  const { graph, shape } = parts[0]!;
+  return graph.done(
+    parts.map((part) => part.assign(op.fill(graph, [rows, shape[1]!, length, shape[3]!], 0))),
+  );
 }

@@ -15,6 +15,11 @@ export class Dropout {
   /** `seed` is two integers; without one, nothing is dropped. */
   constructor(private readonly seed: Tensor | null) {}
 
+  /** Whether a layer that has been built so far drops anything. */
+  get acts(): boolean {
+    return this.uses > 0;
+  }
+
   /** 0 or 1 / (1 − rate) for each element of `x`; null when nothing is dropped. */
   mask(x: Tensor, rate: number): Tensor | null {
     if (!this.seed || rate === 0) return null;

@@ -6,7 +6,11 @@ import { integers } from './shape.ts';
 export interface Heads {
   count: number;
   width: number;
+  /** How many heads the keys and values have, where each serves a group of neighbouring query heads. */
+  groups?: number;
 }
+
+export const keyHeads = ({ count, width, groups = count }: Heads): Heads => ({ count: groups, width });
 
 /**
  * Moves activations between [tokens, heads · head width] and attention's [rows, heads, length, head width]. Each way
@@ -25,14 +29,15 @@ export class Grid {
     this.cellOfToken = graph.input('int32', [-1, heads.count]);
   }
 
-  /** Lays out part `part` of `x`, which holds `parts` projections side by side. Empty slots repeat the first token. */
-  spread(x: Tensor, part = 0, parts = 1): Tensor {
+  /** Lays out the heads of `x` from number `first` on; it may hold further ones. Empty slots repeat the first token. */
+  spread(x: Tensor, first = 0): Tensor {
     const { count, width } = this.heads;
-    const key = `${part}/${parts}`;
+    const all = x.shape[1]! / width;
+    const key = `${first}/${all}`;
     if (!this.indices.has(key)) {
-      const heads = Array.from({ length: count }, (_, head) => part * count + head);
+      const heads = Array.from({ length: count }, (_, head) => first + head);
       const offsets = this.graph.constant(integers(heads, [1, count, 1]));
-      this.indices.set(key, op.add(op.multiply(this.tokenOfSlot, parts * count), offsets));
+      this.indices.set(key, op.add(op.multiply(this.tokenOfSlot, all), offsets));
     }
     return op.gather(op.reshape(x, [-1, width]), this.indices.get(key)!);
   }
@@ -56,7 +61,7 @@ export class Grid {
   feeds(packing: Packing): [Tensor, HostTensor][] {
     const { tokens, length, slotOfToken, sequenceOfSlot } = packing;
     const { count } = this.heads;
-    // A token of padding collects from an empty slot, whose value and gradient are both 0.
+    // A token of padding collects from an empty slot, whose gradient is 0.
     const emptySlot = sequenceOfSlot.indexOf(-1);
     const cells = new Int32Array(tokens * count);
     for (let token = 0; token < tokens; token++) {

@@ -46,6 +46,7 @@ export const wherePositive = binary('wherePositive');
 export const tanhSlope = binary('tanhSlope');
 export const sigmoidSlope = binary('sigmoidSlope');
 
+export const cosine = unary('cosine');
 export const erf = unary('erf');
 export const exp = unary('exp');
 export const log = unary('log');
@@ -53,6 +54,7 @@ export const logSoftmax = unary('logSoftmax');
 export const relu = unary('relu');
 export const rsqrt = unary('rsqrt');
 export const sigmoid = unary('sigmoid');
+export const sine = unary('sine');
 export const softmax = unary('softmax');
 export const sqrt = unary('sqrt');
 export const square = unary('square');
@@ -68,6 +70,10 @@ export const batchMatMul = product('batchMatMul');
 
 export function clip(x: Tensor, low: number, high: number): Tensor {
   return apply('clip', [x], { low, high });
+}
+
+export function toFloat(x: Tensor): Tensor {
+  return x.graph.add('toFloat', [x], {}, { type: 'float32' });
 }
 
 export function sizeAlong(x: Tensor, axis: number): Size {

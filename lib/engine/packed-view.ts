@@ -1,7 +1,13 @@
-import { type AttentionSettings, crossAttention, selfAttention, withPositionBias } from './attention.ts';
+import {
+  type AttentionSettings,
+  crossAttention,
+  type KeysAndValues,
+  selfAttention,
+  withPositionBias,
+} from './attention.ts';
 import type { Dropout } from './dropout.ts';
 import type { Graph, HostTensor, Tensor } from './graph.ts';
-import { Grid, type Heads } from './grid.ts';
+import { Grid, type Heads, keyHeads } from './grid.ts';
 import { type Packing, visibility } from './packing.ts';
 import { integers, padded } from './shape.ts';
 import type { TargetView, View } from './view.ts';
@@ -13,8 +19,9 @@ export class PackedView implements View {
   readonly ids: Tensor;
   readonly positions: Tensor;
   readonly grid: Grid;
+  protected readonly keyGrid: Grid;
   protected readonly occupied: Tensor; // [rows, 1, length, 1]
-  private readonly mask: Tensor; // [rows, 1, length, length]
+  protected readonly mask: Tensor; // [rows, 1, length, keys]
   private readonly distances: Tensor; // [length, length]
 
   constructor(
@@ -26,6 +33,7 @@ export class PackedView implements View {
     this.ids = graph.input('int32', [-1]);
     this.positions = graph.input('int32', [-1]);
     this.grid = new Grid(graph, heads);
+    this.keyGrid = heads.groups ? new Grid(graph, keyHeads(heads)) : this.grid;
     this.occupied = graph.input('float32', [-1, 1, -1, 1]);
     this.mask = graph.input('float32', [-1, 1, -1, -1]);
     this.distances = graph.input('int32', [-1, -1]);
@@ -36,33 +44,41 @@ export class PackedView implements View {
   }
 
   selfAttention(projected: Tensor, settings: AttentionSettings, bias = this.mask): Tensor {
-    return selfAttention(projected, this.grid, {
-      ...settings,
-      bias,
-      dropout: this.dropout,
-      occupied: this.occupied,
-    });
+    return selfAttention(
+      projected,
+      { queries: this.grid, keys: this.keyGrid },
+      { ...settings, bias, dropout: this.dropout, occupied: this.occupied },
+      this.earlier?.(projected),
+    );
   }
 
+  /** For a view whose sequences follow other tokens: those of the layer that is being built. */
+  protected earlier?(projected: Tensor): KeysAndValues;
+
   feeds(sequences: Sequences, packing: Packing): [Tensor, HostTensor][] {
+    const positions = sequences.flatMap((sequence) => [...sequence.keys()]);
+    return this.feedsAt(sequences.flat(), positions, visibility(packing, packing, this.causal), packing);
+  }
+
+  /** For tokens whose positions and mask do not follow from their order. */
+  feedsAt(
+    ids: readonly number[],
+    positions: readonly number[],
+    mask: HostTensor,
+    packing: Packing,
+  ): [Tensor, HostTensor][] {
     const { tokens, rows, length } = packing;
     const occupied = Float32Array.from(packing.sequenceOfSlot, (sequence) => (sequence < 0 ? 0 : 1));
     const distances = new Int32Array(length * length).map(
       (_, cell) => (cell % length) - Math.floor(cell / length),
     );
     return [
-      [this.ids, padded(sequences.flat(), tokens)],
-      [
-        this.positions,
-        padded(
-          sequences.flatMap((sequence) => [...sequence.keys()]),
-          tokens,
-        ),
-      ],
+      [this.ids, padded(ids, tokens)],
+      [this.positions, padded(positions, tokens)],
       [this.occupied, { shape: [rows, 1, length, 1], data: occupied }],
-      [this.mask, visibility(packing, packing, this.causal)],
+      [this.mask, mask],
       [this.distances, integers(distances, [length, length])],
-      ...this.grid.feeds(packing),
+      ...[...new Set([this.grid, this.keyGrid])].flatMap((grid) => grid.feeds(packing)),
     ];
   }
 }

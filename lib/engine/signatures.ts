@@ -3,12 +3,14 @@ import { type HostTensor, type Shape, sizeOf, spellShape } from './shape.ts';
 import type { Variable } from './variable.ts';
 
 export const UNARY_OPS = [
+  'cosine',
   'erf',
   'exp',
   'log',
   'relu',
   'rsqrt',
   'sigmoid',
+  'sine',
   'sqrt',
   'square',
   'tanh',
@@ -61,6 +63,7 @@ export interface Attributes extends Record<UnaryOp | BinaryOp, None> {
   batchMatMul: Transposes;
   topK: None;
   randomShorts: None;
+  toFloat: None;
 
   fill: { value: number };
   reshape: None;
@@ -131,7 +134,7 @@ const each = <Op extends OpName>(ops: readonly Op[], rule: ShapeRule<Op>): Recor
 
 const RULES: { [Op in OpName]: ShapeRule<Op> } = {
   ...each(
-    [...UNARY_OPS, 'after', 'clip', 'randomShorts', 'scatterAdd', 'addInPlace', 'overwriteRows'],
+    [...UNARY_OPS, 'after', 'clip', 'randomShorts', 'toFloat', 'scatterAdd', 'addInPlace', 'overwriteRows'],
     first,
   ),
   ...each(BINARY_OPS, ([a, b]) => [broadcast(a!, b!)]),

@@ -2,9 +2,9 @@ import { expect, test } from 'vitest';
 import { Graph } from '../../lib/engine/graph.ts';
 import * as op from '../../lib/engine/ops.ts';
 import { cudaProblems } from '../support/cuda.ts';
-import { openModel, TINY_MODELS } from '../support/models.ts';
+import { openModel, TINY_DECODERS, TINY_MODELS } from '../support/models.ts';
 
-test.each(TINY_MODELS)(
+test.each([...TINY_MODELS, ...TINY_DECODERS])(
   'every node of %s has a CUDA kernel, and none waits for a copy to the host',
   async (name) => {
     const tuned = {

@@ -17,6 +17,7 @@ import {
   openModel,
   RECIPE,
   testBackend,
+  TINY_DECODERS,
   TINY_MODELS,
   weightsOf,
 } from '../support/models.ts';
@@ -28,7 +29,7 @@ function expectAgreement(differences: Record<string, number>) {
     expect(difference, name).toBeLessThan(TOLERANCE);
 }
 
-describe.each(TINY_MODELS.map((name) => [name, ENGINE] as const))('%s on %s', (name, engine) => {
+describe.each([...TINY_MODELS, ...TINY_DECODERS].map((name) => [name, ENGINE] as const))('%s on %s', (name, engine) => {
   const { parameters, norms, recipe, decoded } = expectedOf(name);
 
   test('logits, loss and every gradient agree', async () => {

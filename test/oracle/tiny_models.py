@@ -1,6 +1,6 @@
 """Makes the tiny random checkpoints in test/fixtures/models, and what transformers computes with them.
 
-Name some of t5, flan-t5, bart and mt5 to make only those.
+Name some of t5, flan-t5, bart, mt5, gpt2, llama, qwen2 and qwen3 to make only those.
 """
 
 import itertools
@@ -12,7 +12,7 @@ from pathlib import Path
 
 import torch
 import transformers
-from reference import batch_inputs, generate, open_without_dropout
+from reference import batch_inputs, continue_prompts, generate, open_without_dropout
 from safetensors.torch import save_file
 from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, processors, trainers
 from transformers.models.t5.modeling_t5 import T5Attention
@@ -20,6 +20,12 @@ from transformers.models.t5.modeling_t5 import T5Attention
 ROOT = Path(__file__).parents[2]
 FIXTURES = ROOT / "test/fixtures/models"
 RECIPE = {"learningRate": 1e-3, "clipNorm": 0.5}
+CHAT_TOKENS = ["<|endoftext|>", "<|im_start|>", "<|im_end|>"]
+CHAT_TEMPLATE = (
+    "{% for message in messages %}"
+    "{{ '<|im_start|>' + message['role'] + '\\n' + message['content'] + '<|im_end|>\\n' }}"
+    "{% endfor %}{% if add_generation_prompt %}{{ '<|im_start|>assistant\\n' }}{% endif %}"
+)
 
 
 def corpus():
@@ -45,17 +51,22 @@ def t5_tokenizer():
     return tokenizer
 
 
-def bart_tokenizer():
+def byte_pairs(special_tokens):
     tokenizer = Tokenizer(models.BPE())
     tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
     tokenizer.decoder = decoders.ByteLevel()
-    tokenizer.post_processor = processors.RobertaProcessing(("</s>", 2), ("<s>", 0), add_prefix_space=False)
     trainer = trainers.BpeTrainer(
         vocab_size=400,
-        special_tokens=["<s>", "<pad>", "</s>", "<unk>"],
+        special_tokens=special_tokens,
         initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),
     )
     tokenizer.train_from_iterator(corpus(), trainer)
+    return tokenizer
+
+
+def bart_tokenizer():
+    tokenizer = byte_pairs(["<s>", "<pad>", "</s>", "<unk>"])
+    tokenizer.post_processor = processors.RobertaProcessing(("</s>", 2), ("<s>", 0), add_prefix_space=False)
     return tokenizer
 
 
@@ -116,6 +127,46 @@ def bart(tokenizer):
     return transformers.BartForConditionalGeneration(config)
 
 
+def gpt2(tokenizer):
+    config = transformers.GPT2Config(
+        vocab_size=tokenizer.get_vocab_size(),
+        n_embd=16,
+        n_head=2,
+        n_layer=2,
+        n_inner=24,
+        n_positions=512,
+        bos_token_id=0,
+        eos_token_id=0,
+    )
+    return transformers.GPT2LMHeadModel(config)
+
+
+def llama_like(model_type, **settings):
+    sizes = {"hidden_size": 16, "intermediate_size": 24, "num_hidden_layers": 2, "num_attention_heads": 4}
+    sizes |= {"num_key_value_heads": 2, "max_position_embeddings": 2048, "tie_word_embeddings": True}
+    config = transformers.AutoConfig.for_model(model_type, **{**sizes, "eos_token_id": 2, **settings})
+    return transformers.AutoModelForCausalLM.from_config(config)
+
+
+def llama(tokenizer):
+    # Of its four frequencies one stays, one is blended and two are slowed.
+    rope = {"rope_type": "llama3", "rope_theta": 100.0, "factor": 4.0, "original_max_position_embeddings": 32}
+    rope |= {"low_freq_factor": 1.0, "high_freq_factor": 4.0}
+    return llama_like(
+        "llama", vocab_size=tokenizer.get_vocab_size(), head_dim=8, rope_parameters=rope, eos_token_id=[2, 0]
+    )
+
+
+def qwen2(tokenizer):
+    rope = {"rope_type": "linear", "rope_theta": 50.0, "factor": 2.0}
+    return llama_like("qwen2", vocab_size=tokenizer.get_vocab_size() + 12, rope_parameters=rope)
+
+
+def qwen3(tokenizer):
+    rows = tokenizer.get_vocab_size() + 12
+    return llama_like("qwen3", vocab_size=rows, head_dim=6, num_key_value_heads=1, tie_word_embeddings=False)
+
+
 def randomize(model):
     """No weight keeps a value that would hide a mistake."""
     with torch.no_grad():
@@ -124,6 +175,8 @@ def randomize(model):
                 weight.normal_(1 if name.endswith("weight") else 0, 0.05)
             elif model.config.model_type == "bart":
                 weight.normal_(0, 1 if "positions" in name else 0.5 if re.search("[qk]_proj", name) else 0.3)
+            elif not model.config.is_encoder_decoder:
+                weight.normal_(0, 0.3)
             else:
                 weight.normal_(0, 0.2)
         model.get_output_embeddings().weight[model.config.eos_token_id] *= 2
@@ -131,8 +184,19 @@ def randomize(model):
             model.final_logits_bias.normal_(0, 0.1)
 
 
+def prompts(draw, count):
+    """Most begin alike. One leaves their start early, one ends inside it, and one is a single token."""
+    start = draw.choices(range(4, 300), k=11)
+    usual = [start + draw.choices(range(4, 300), k=draw.randint(1, 18)) for _ in range(count - 3)]
+    return [start[:4] + draw.choices(range(4, 300), k=30), *usual, start[:7], [299]]
+
+
 def sources_for(model):
     draw = random.Random(0)
+    if model.config.model_type == "gpt2":
+        return [*prompts(draw, 23), draw.choices(range(4, 300), k=model.config.n_positions - 3)]
+    if not model.config.is_encoder_decoder:
+        return prompts(draw, 24)
     return [
         [*draw.choices(range(4, 300), k=draw.randint(1, 18)), model.config.eos_token_id] for _ in range(24)
     ]
@@ -150,9 +214,10 @@ def ends_at_many_lengths(model):
 def write_expected(folder, seed):
     model, tokens = open_without_dropout(folder)
     draw = random.Random(seed)
+    end = torch.tensor(model.config.eos_token_id).view(-1)[0].item()
 
     def sequence():
-        return [*(draw.randrange(4, tokens) for _ in range(draw.randint(1, 18))), model.config.eos_token_id]
+        return [*(draw.randrange(4, tokens) for _ in range(draw.randint(1, 18))), end]
 
     batches = [[{"source": sequence(), "target": sequence()} for _ in range(5)] for _ in range(3)]
     sources = sources_for(model)
@@ -160,6 +225,14 @@ def write_expected(folder, seed):
         {"beams": beams, "maxNewTokens": cap, "ids": generate(model, sources, tokens, beams, cap)}
         for beams, cap in [(1, 30), (1, 5), (2, 20), (4, 30), (4, 5)]
     ]
+    if not model.config.is_encoder_decoder:
+        batches = [
+            [{"source": prompt, "target": sequence()} for prompt in prompts(draw, 6)] for _ in range(3)
+        ]
+        stops = list(range(10, 400, 9))
+        for beams in [1, 3]:
+            ids = continue_prompts(model, sources, tokens, beams, 20, stops)
+            decoded.append({"beams": beams, "maxNewTokens": 20, "stops": stops, "ids": ids})
     tensors, losses, norms = {}, [], []
     optimizer = torch.optim.Adam(model.train().parameters(), lr=RECIPE["learningRate"])
     for step, pairs in enumerate(batches):
@@ -168,7 +241,8 @@ def write_expected(folder, seed):
         optimizer.zero_grad()
         output.loss.backward()
         if step == 0:
-            tensors["logits"] = output.logits[inputs["labels"] >= 0].detach()
+            labels = inputs["labels"] if model.config.is_encoder_decoder else inputs["labels"].roll(-1, 1)
+            tensors["logits"] = output.logits[labels >= 0].detach()
             tensors |= {f"gradient/{name}": weight.grad.clone() for name, weight in model.named_parameters()}
         losses.append(output.loss.item())
         norms.append(torch.nn.utils.clip_grad_norm_(model.parameters(), RECIPE["clipNorm"]).item())
@@ -189,6 +263,21 @@ def write_buckets():
     (FIXTURES / "t5-buckets.json").write_text(json.dumps(buckets) + "\n")
 
 
+def save(model, tokenizer, folder):
+    kind = model.config.model_type
+    if kind == "qwen2":
+        model.to(torch.bfloat16).save_pretrained(folder, max_shard_size="15KB")
+    else:
+        model.save_pretrained(folder)
+    (folder / "generation_config.json").unlink()
+    tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
+    if not model.config.is_encoder_decoder:
+        chat = {"eos_token": CHAT_TOKENS[2], "chat_template": CHAT_TEMPLATE}
+        plain = {"bos_token": CHAT_TOKENS[0], "eos_token": CHAT_TOKENS[0]}
+        settings = {"tokenizer_class": "PreTrainedTokenizerFast", **(plain if kind == "gpt2" else chat)}
+        (folder / "tokenizer_config.json").write_text(json.dumps(settings, indent=2) + "\n")
+
+
 def main():
     torch.set_num_threads(1)
     unigram = t5_tokenizer()
@@ -197,6 +286,7 @@ def main():
         ("flan-t5", flan_t5, unigram),
         ("bart", bart, bart_tokenizer()),
         ("mt5", mt5, unigram),
+        *((make.__name__, make, byte_pairs(CHAT_TOKENS)) for make in [gpt2, llama, qwen2, qwen3]),
     ]
     for name, make, tokenizer in kinds:
         if sys.argv[1:] and name not in sys.argv[1:]:
@@ -208,9 +298,7 @@ def main():
             if ends_at_many_lengths(model):
                 break
         folder = FIXTURES / f"tiny-{name}"
-        model.save_pretrained(folder)
-        (folder / "generation_config.json").unlink()
-        tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
+        save(model, tokenizer, folder)
         write_expected(folder, seed)
     write_buckets()
 

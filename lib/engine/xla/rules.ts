@@ -158,6 +158,9 @@ export const RULES: { [Op in Exclude<OpName, Settled>]: Rule<Op> } = {
   sigmoidSlope: binary((body, x, y) =>
     body.binary('multiply', body.binary('multiply', y, x), oneMinus(body, x)),
   ),
+  toFloat: ([x], _, { body }) => body.convert(x!, 'f32'),
+  cosine: unary('cosine'),
+  sine: unary('sine'),
   erf: unary('chlo.erf'),
   exp: unary('exponential'),
   log: unary('log'),

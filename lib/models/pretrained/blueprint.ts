@@ -1,11 +1,39 @@
 import { z } from 'zod';
 import type { Parameters } from '../../engine/parameters.ts';
 import type { ModelDefaults } from '../../domain/spec.ts';
-import type { Layers, SequenceRules } from '../seq2seq/architecture.ts';
+import type { Layers, SequenceRules, SpecialTokens } from '../seq2seq/architecture.ts';
 
 export const SIZE = z.int().positive();
 export const TOKEN_ID = z.int().nonnegative();
 export const RATE = z.number().min(0).lt(1);
+
+export const END_IDS = z.union([TOKEN_ID.transform((id) => [id]), z.array(TOKEN_ID).min(1)], {
+  error: 'must name the token that ends an output',
+});
+
+/** For an option of which one value is implemented. */
+export const only = (value: string | number | boolean): z.ZodType =>
+  z
+    .literal(value, {
+      error: ({ input }) => `${JSON.stringify(input)} is not implemented, only ${JSON.stringify(value)}`,
+    })
+    .nullish();
+
+export const DECODER_DEFAULTS: ModelDefaults = {
+  epochs: 3,
+  batchSize: 16,
+  learningRate: 1e-4,
+  warmupSteps: 0,
+  clipNorm: 1,
+};
+
+export function decoderTokens(config: {
+  bos_token_id?: number | null;
+  eos_token_id: number[];
+}): SpecialTokens {
+  const [end, ...stops] = config.eos_token_id;
+  return { start: config.bos_token_id ?? end!, end: end!, stops, forcesEnd: false };
+}
 
 export type { Layers };
 

@@ -7,12 +7,12 @@ import type { Blueprint } from './blueprint.ts';
 const HEAD = 'lm_head.weight';
 const HEAD_BIAS = 'final_logits_bias';
 
-/** A model saved without its head has no `model.` prefix, and a tied matrix may be stored under any one of its names. */
-function withStandardNames(stored: Weights, { embeddings: shared, tied }: Blueprint): Weights {
+/** A model saved without its head has no `model.` or `transformer.` prefix, and a tied matrix may be stored under any one of its names. */
+export function withStandardNames(stored: Weights, { embeddings: shared, tied }: Blueprint): Weights {
   const copies = ['encoder', 'decoder'].map((stack) => shared.replace('shared', `${stack}.embed_tokens`));
   const find = (name: string): string | undefined =>
     (name === shared ? [shared, ...copies, HEAD] : [name])
-      .flatMap((candidate) => [candidate, candidate.replace(/^model\./, '')])
+      .flatMap((candidate) => [candidate, candidate.replace(/^(model|transformer)\./, '')])
       .find((candidate) => stored.shape(candidate));
   const embeddings = find(shared);
   if (!embeddings) throw new InvalidInputError(`the weights hold no tensor named ${shared}`);

@@ -2,6 +2,7 @@ import type { Tensor } from '../../engine/graph.ts';
 import type { Heads } from '../../engine/grid.ts';
 import type { OutputLayer } from '../../engine/loss.ts';
 import type { TargetView, View } from '../../engine/view.ts';
+import { InvalidInputError } from '../../platform/errors.ts';
 
 export interface SpecialTokens {
   /** The decoder's first input, where no prompt gives it one. */
@@ -34,6 +35,8 @@ export interface EncoderDecoder {
 /** It reads a source as the start of its target. */
 export interface DecoderOnly {
   heads: Heads;
+  /** How many attend, each once. */
+  layers: number;
   /** [tokens, width], ready for the output layer. */
   decode(text: View): Tensor;
   output(): OutputLayer;
@@ -43,3 +46,12 @@ export interface DecoderOnly {
 export type Layers = EncoderDecoder | DecoderOnly;
 
 export type Architecture<Kind extends Layers = Layers> = Kind & SequenceRules;
+
+/** Past its last position, a decoder alone would give wrong numbers and no error. */
+export function checkPrompt(length: number, following: number, maxLength: number): void {
+  if (length === 0) throw new InvalidInputError('a prompt is empty, so the model has nothing to continue');
+  if (length + following <= maxLength) return;
+  throw new InvalidInputError(
+    `a prompt of ${length} tokens and ${following} more do not fit the model's ${maxLength} positions`,
+  );
+}

@@ -15,7 +15,7 @@ import { greedySearch } from './greedy.ts';
 import { type Pair, TeacherForcing } from './objective.ts';
 import { OutputClasses } from './output-classes.ts';
 import type { Generated } from './search.ts';
-import { DecodingPrograms } from './stepper.ts';
+import { type Decoding, EncodedDecoding, PromptedDecoding } from './stepper.ts';
 
 /**
  * A decoding batch is sized so that its cache stays near this while outputs are a little longer than their sources.
@@ -45,13 +45,13 @@ export interface NetworkOptions {
   schedule?: Schedule;
 }
 
-/** An encoder-decoder on the device, which learns from token ids and writes them. */
+/** A model on the device, which learns from token ids and writes them. */
 export class Network {
   readonly architecture: Architecture;
   readonly classes: OutputClasses;
   readonly objective: TeacherForcing;
   readonly model: Trainable<Pair>;
-  private readonly decoding: DecodingPrograms;
+  private readonly decoding: Decoding;
 
   constructor(
     backend: Backend,
@@ -61,14 +61,16 @@ export class Network {
     const graph = new Graph(recipe.precision);
     const parameters = new Parameters(graph, options.weights);
     const architecture = (this.architecture = options.define(parameters));
-    if (!('encode' in architecture)) throw new Error('a network needs an encoder');
     this.classes = new OutputClasses(graph, options.vocabulary, recipe.outputVocabulary === 'training');
     const objectives = objectivesFor(
       recipe,
       (regularizers) => new TeacherForcing(graph, architecture, this.classes, regularizers),
     );
     this.objective = objectives.trained;
-    this.decoding = new DecodingPrograms(graph, architecture, this.classes);
+    this.decoding =
+      'encode' in architecture
+        ? new EncodedDecoding(graph, architecture, this.classes)
+        : new PromptedDecoding(graph, architecture, this.classes);
     this.model = new Trainable(backend, parameters, objectives, recipe);
   }
 
@@ -83,29 +85,29 @@ export class Network {
     { beams, maxNewTokens, stops = [] }: GenerationSettings,
     onProgress?: (done: number) => void,
   ): Generated[] {
+    if (sources.length === 0) return [];
     const { session, backend } = this.model;
     const room = steadyRoom(backend);
-    const { tokens, maxLength } = this.architecture;
+    const { tokens } = this.architecture;
     const settings = {
       tokens: { ...tokens, stops: [...(tokens.stops ?? []), ...stops] },
       beams,
-      maxNewTokens: Math.min(maxNewTokens, maxLength),
+      maxNewTokens,
     };
     const search = beams > 1 ? beamSearch : greedySearch;
+    const prepared = this.decoding.prepare(session, sources, room);
+    const { lengths } = prepared;
     // Longest first: similar lengths share a batch, and a lack of memory shows at once.
-    const order = [...sources.keys()].sort((a, b) => sources[b]!.length - sources[a]!.length);
+    const order = [...sources.keys()].sort((a, b) => lengths[b]! - lengths[a]!);
     const outputs: Generated[] = [];
-    let budget = CACHE_BYTES[backend.onGpu ? 'gpu' : 'cpu'] / this.decoding.cacheBytesPerToken;
+    let budget = CACHE_BYTES[backend.onGpu ? 'gpu' : 'cpu'] / this.decoding.cache.bytesPerToken;
     for (let done = 0; done < order.length;) {
-      const rows = batchSize(budget, sources[order[done]!]!.length, beams, room);
+      const rows = batchSize(budget, lengths[order[done]!]!, beams, room);
       const batch = order.slice(done, done + rows);
+      const caps = batch.map((index) => Math.min(maxNewTokens, prepared.caps[index]!));
       try {
-        const stepper = this.decoding.start(
-          session,
-          batch.map((index) => sources[index]!),
-          room,
-        );
-        search(stepper, batch.length, settings).forEach((output, row) => (outputs[batch[row]!] = output));
+        const found = search(prepared.start(batch), batch.length, { ...settings, caps });
+        found.forEach((output, row) => (outputs[batch[row]!] = output));
       } catch (error) {
         if (!(error instanceof OutOfMemoryError) || rows === 1) throw error;
         budget /= 2;
@@ -114,7 +116,7 @@ export class Network {
       done += batch.length;
       onProgress?.(done);
     }
-    if (order.length > 0) this.decoding.clear(session);
+    this.decoding.cache.clear(session);
     return outputs;
   }
 }

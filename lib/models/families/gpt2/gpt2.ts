@@ -1,25 +1,23 @@
-// GPT-2 (Radford et al. 2019): a causal pre-norm Transformer, whose matrices are stored [inputs, outputs].
-import { ACTIVATIONS } from '../../../engine/activations.ts';
+// GPT-2 as a judge of whole sentences.
 import type { Backend } from '../../../engine/backend.ts';
 import { Dropout } from '../../../engine/dropout.ts';
 import { Graph, type Tensor } from '../../../engine/graph.ts';
-import { add, addBias, embed, layerNorm } from '../../../engine/layers.ts';
 import { logits } from '../../../engine/loss.ts';
 import * as op from '../../../engine/ops.ts';
 import { PackedView } from '../../../engine/packed-view.ts';
 import { Parameters } from '../../../engine/parameters.ts';
 import { integers, padded } from '../../../engine/shape.ts';
+import type { Blueprint } from '../../pretrained/blueprint.ts';
 import { Frozen, type LanguageModelFiles } from '../../pretrained/frozen.ts';
+import { withStandardNames } from '../../pretrained/weights.ts';
+import { gpt2Config } from './config.ts';
+import { gpt2Blueprint } from './index.ts';
+import { gpt2 } from './layers.ts';
 import { ancestry, prefixTrees } from './prefix-trees.ts';
-
-type Config = Record<
-  'n_embd' | 'n_head' | 'n_layer' | 'n_positions' | 'layer_norm_epsilon' | 'bos_token_id',
-  number
->;
 
 export class Gpt2 {
   readonly graph = new Graph();
-  private readonly config: Config;
+  private readonly blueprint: Blueprint;
   private readonly frozen: Frozen;
   private readonly inputs: Record<'depths' | 'mask' | 'labels', Tensor>;
   private readonly ofLabels: Tensor;
@@ -29,47 +27,36 @@ export class Gpt2 {
     private readonly files: LanguageModelFiles,
   ) {
     const { graph } = this;
-    const config = (this.config = files.config as Config);
-    const parameters = new Parameters(graph, files.weights);
-    const heads = { count: config.n_head, width: config.n_embd / config.n_head };
-    const view = new PackedView(graph, heads, new Dropout(null));
+    const config = gpt2Config.parse(files.config);
+    this.blueprint = gpt2Blueprint(config);
+    const parameters = new Parameters(graph, withStandardNames(files.weights, this.blueprint));
+    const layers = gpt2(config, parameters);
+    const view = new PackedView(graph, layers.heads, new Dropout(null));
     const { depths, mask, labels } = (this.inputs = {
       depths: graph.input('int32', [-1]),
       mask: graph.input('float32', [-1, 1, -1, -1]),
       labels: graph.input('int32', [-1, 2]),
     });
-    const attention = { scale: heads.width ** -0.5, dropoutRate: 0 };
-    const get = (name: string): Tensor => parameters.frozen(name);
-    const dense = (x: Tensor, name: string): Tensor =>
-      addBias(op.matMul(x, get(`${name}.weight`)), get(`${name}.bias`));
-    const norm = (x: Tensor, name: string): Tensor =>
-      layerNorm(x, get(`${name}.weight`), get(`${name}.bias`), config.layer_norm_epsilon);
-
-    let x = add(embed(get('wte.weight'), view.ids), embed(get('wpe.weight'), depths));
-    for (let index = 0; index < config.n_layer; index++) {
-      const layer = `h.${index}`;
-      const attended = view.selfAttention(
-        dense(norm(x, `${layer}.ln_1`), `${layer}.attn.c_attn`),
-        attention,
-        mask,
-      );
-      x = add(x, dense(attended, `${layer}.attn.c_proj`));
-      const hidden = ACTIVATIONS.gelu_new(dense(norm(x, `${layer}.ln_2`), `${layer}.mlp.c_fc`));
-      x = add(x, dense(hidden, `${layer}.mlp.c_proj`));
-    }
-    this.ofLabels = op.pick(op.logSoftmax(logits(norm(x, 'ln_f'), { weight: get('wte.weight') })), labels);
+    const hidden = layers.decode({
+      ids: view.ids,
+      positions: depths,
+      dropout: view.dropout,
+      relativeBias: view.relativeBias.bind(view),
+      selfAttention: (projected, settings) => view.selfAttention(projected, settings, mask),
+    });
+    this.ofLabels = op.pick(op.logSoftmax(logits(hidden, layers.output())), labels);
     this.frozen = new Frozen(backend, parameters, view);
   }
 
   logProbabilities(sentences: readonly string[]): number[] {
     const { inputs } = this;
-    const { bos_token_id: start, n_positions: limit } = this.config;
+    const { tokens, maxLength } = this.blueprint;
     // With a space in front a word is the same token in every place, so all orders have equally many.
     const encoded = sentences.map((sentence) =>
-      this.files.tokenizer.encode([` ${sentence}`]).slice(0, limit),
+      this.files.tokenizer.encode([` ${sentence}`]).slice(0, maxLength),
     );
     const ofTokens = this.frozen.run(
-      prefixTrees(encoded, start),
+      prefixTrees(encoded, tokens.start),
       (trees, packing, room) => {
         let end = 0;
         const places = trees.flatMap(({ ids, labels }) => {

@@ -15,7 +15,7 @@ import { noam } from '../../schedules.ts';
 import type { Architecture, EncoderDecoder } from '../../seq2seq/architecture.ts';
 import { OutputClasses } from '../../seq2seq/output-classes.ts';
 import type { Stepper } from '../../seq2seq/search.ts';
-import { DecodingPrograms } from '../../seq2seq/stepper.ts';
+import { EncodedDecoding } from '../../seq2seq/stepper.ts';
 import { Trainable } from '../../training.ts';
 import { type Embeddings, Encoders } from './encoders.ts';
 import { hasForm, VogueObjective, withNegatives } from './objective.ts';
@@ -56,7 +56,7 @@ function build(
   );
   const [encoders, architecture] = define(new Dropout(null));
   const gateScores = logits(encoders.gate.hidden, encoders.gate.output);
-  const decoding = new DecodingPrograms(graph, architecture, classes);
+  const decoding = new EncodedDecoding(graph, architecture, classes);
   const model = new Trainable(backend, parameters, objectives, recipe);
 
   function gate(batch: readonly Ids<Side>[], room: Room): boolean[] {

@@ -21,6 +21,7 @@ import { uncoveredRows } from './coverage.ts';
 import { countLeakedQuestions, countValidationLeaks } from './datasets.ts';
 import { lessonsOf } from './lessons.ts';
 import { promptTrials } from './prompt-trials.ts';
+import { requestsOf } from './requests.ts';
 import { scoreUploadedCells } from './uploads.ts';
 
 async function planWithWarnings(store: Store, { sweep, faults }: CheckedSweep): Promise<Plan> {
@@ -67,6 +68,7 @@ export async function dryRun(store: Store, file: CheckedSweep, owner: string): P
     warnings: plan.warnings,
     secondsLeft,
     unfinishedSweepId,
+    requests: await requestsOf(store, plan.experiments, preview),
     cells: plan.experiments.map(({ spec, training, evaluation }) => ({
       spec,
       trainingKey: training.key,

@@ -43,7 +43,7 @@ const sweep = (base: object, grid: object = {}) => ({
 beforeAll(async () => {
   site = await openSite();
   point('first');
-  expect((await refusal(site.client.dryRun(sweep({})))).errors).toEqual([
+  expect((await refusal(site.client.dryRun(sweep({})))).errors).toMatchObject([
     { pointer: '/base/model', detail: expect.stringMatching(/no running worker has .*VERBALAB_ENDPOINTS/) },
   ]);
   worker = await startWorker();

@@ -21,6 +21,7 @@ interface Options {
   minutes: number;
   again?: boolean;
   model?: string;
+  languageModel?: string;
 }
 
 const EXIT = { done: 0, failed: 1, refused: 2, unfinished: 75 };
@@ -156,8 +157,11 @@ part('parity [tasks...]', "compare tiny models with transformers' results, and r
 part('bench [tasks...]', 'race PyTorch, which must be in the python3 on the PATH or in VERBALAB_PYTHON')
   .option(...AGAIN)
   .option('--model <name>', 'one of the hub that was packed, in place of the random weights')
+  .option('--language-model <name>', 'likewise, for lora and prompted, of which the first also needs peft')
   .action((tasks: string[], options: Options) =>
-    runPart('bench', options.model ?? '', tasks, options, (place) => benchmarkTasks(place, options.model)),
+    runPart('bench', [options.model, options.languageModel].join(), tasks, options, (place) =>
+      benchmarkTasks(place, options),
+    ),
   );
 
 part('sweep <file>', 'run a sweep file').action(async (file: string, options: Options) => {

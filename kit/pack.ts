@@ -19,6 +19,7 @@ interface Options {
   dataset?: string[];
   plugin?: 'cpu' | 'cuda';
   benchmark: string | false;
+  benchmarkLanguageModel: string;
 }
 
 /** npm runs a script in the package's folder. */
@@ -32,11 +33,11 @@ function describeCode(): string {
 async function stage(
   product: string,
   large: string,
-  { model = [], dataset = [], plugin, benchmark }: Options,
+  { model = [], dataset = [], plugin, benchmark, benchmarkLanguageModel: languageModel }: Options,
 ): Promise<void> {
   const manifest: Manifest = {
     code: describeCode(),
-    benchmark: benchmark ? basename(benchmark) : null,
+    benchmark: benchmark ? { model: basename(benchmark), languageModel: basename(languageModel) } : null,
     modelFolders: {},
     uploads: [],
   };
@@ -48,7 +49,8 @@ async function stage(
         `${messageOf(error)}. Only the benchmark needs it, which --no-benchmark leaves out`,
       );
     });
-    await writeOutline(await filesOf(benchmark), join(product, 'outline'));
+    for (const [kind, name] of Object.entries({ model: benchmark, languageModel }))
+      await writeOutline(await filesOf(name), join(product, 'outline', kind));
   }
   const folders = await portableFolders(plugin, console.error);
   await copy(folders.addon, join(product, 'runtime', basename(folders.addon)));
@@ -91,6 +93,11 @@ await new Command('npm run kit --')
   )
   .addOption(new Option('--plugin <kind>', 'for a node that has no JAX').choices(['cpu', 'cuda']))
   .option('--benchmark <model>', 'the model whose shapes the benchmark gets, with random weights', 't5-base')
+  .option(
+    '--benchmark-language-model <model>',
+    'likewise, for its LoRA and prompting',
+    'smollm2-135m-instruct',
+  )
   .option('--no-benchmark', 'leave out those shapes and VQuAnDa')
   .action((options: Options) =>
     pack(options).catch((error: unknown) => {

@@ -10,7 +10,7 @@ import { PORTABLE_ENGINE } from '../lib/engine/runtime/portable.ts';
 import { readSweepFile } from '../lib/planning/sweep-file.ts';
 import { InvalidInputError, messageOf } from '../lib/platform/errors.ts';
 import { packagePath } from '../lib/platform/paths.ts';
-import type { Manifest } from './manifest.ts';
+import type { BenchmarkModels, Manifest } from './manifest.ts';
 import { drawModel } from './random-model.ts';
 import { runScript, type Task, writeJson } from './tasks.ts';
 
@@ -73,6 +73,8 @@ const BENCHMARKS = {
   step: 'masked --against stock',
   decoding: 'decoding --no-ctranslate',
   cell: 'cell',
+  lora: 'lora',
+  prompted: 'prompted',
   'step-tf32': 'masked --against stock --precision tf32',
   'step-bf16': 'masked --against stock --precision bf16',
   'cell-tf32': 'cell --precision tf32',
@@ -82,21 +84,26 @@ const BENCHMARKS = {
   sharing: 'sharing',
 };
 
+const OF_LANGUAGE_MODELS = ['lora', 'prompted'];
+
 export function benchmarkTasks(
   { manifest, device, kitState, archive }: Place,
-  model?: string,
+  packed: Partial<BenchmarkModels>,
 ): Record<string, Task> {
-  if (!manifest.benchmark) throw new InvalidInputError('this kit was packed with --no-benchmark');
-  const random = join(kitState, `random-${manifest.benchmark}`);
+  const { benchmark } = manifest;
+  if (!benchmark) throw new InvalidInputError('this kit was packed with --no-benchmark');
   const task =
     (name: string, args: string): Task =>
     async (stop) => {
-      if (!model) await drawModel(packagePath('outline'), random);
+      const kind = OF_LANGUAGE_MODELS.includes(name) ? 'languageModel' : 'model';
+      const model = packed[kind] ?? join(kitState, `random-${benchmark[kind]}`);
+      if (!packed[kind]) await drawModel(packagePath('outline', kind), model);
+      const flag = kind === 'model' ? '--model' : '--language-model';
       const where = device === 'gpu' ? ['--device', 'cuda'] : ['--rehearsal', '--rounds', '1'];
       const leaves = name === 'cell' ? ['--archive', archive] : [];
       const script = packagePath('dist', 'bench', 'main.js');
       return runScript(
-        [script, ...args.split(' '), '--model', model ?? random, ...where, ...leaves, '--json'],
+        [script, ...args.split(' '), flag, model, ...where, ...leaves, '--json'],
         process.env,
         stop,
       );

@@ -19,6 +19,10 @@ export async function writeOutline(files: ModelFiles, folder: string): Promise<v
   await mkdir(folder, { recursive: true });
   for (const file of ['config.json', 'tokenizer.json'])
     await cp(await requiredFile(files, file), join(folder, file), { dereference: true });
+  for (const file of ['tokenizer_config.json', 'chat_template.jinja']) {
+    const path = await files.fetch(file);
+    if (path) await cp(path, join(folder, file), { dereference: true });
+  }
   const weights = await readSafetensors(await weightFiles(files));
   const outline = weights.names.map((name): Outline => {
     const values = weights.read(name);

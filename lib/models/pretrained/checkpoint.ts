@@ -1,14 +1,13 @@
 import { applyEdits, modify } from 'jsonc-parser';
 import type { Marker } from '../../domain/marked-text.ts';
 import type { Weights } from '../../engine/parameters.ts';
-import { type ModelFiles, requiredFile, tokenizerFile, weightFiles } from '../checkpoints/files.ts';
-import { parseJsonObject, readJson, readJsonText } from '../checkpoints/json-file.ts';
+import { type ModelFiles, weightFiles } from '../checkpoints/files.ts';
 import { readSafetensors } from '../checkpoints/safetensors.ts';
-import { readSentencePiece } from '../checkpoints/sentencepiece.ts';
 import type { Base } from './base.ts';
 import type { Blueprint } from './blueprint.ts';
 import { readConfig } from './config.ts';
-import { MarkedTokenizer } from './tokenizer.ts';
+import type { MarkedTokenizer } from './tokenizer.ts';
+import { readUnweighted } from './unweighted.ts';
 import { preparedWeights } from './weights.ts';
 
 /** A pretrained model, ready to take the markers. */
@@ -46,19 +45,16 @@ export function withDropout(checkpoint: Checkpoint, rate: number | null = null):
   return { ...checkpoint, configText, blueprint };
 }
 
-/** A decoder alone is always `prompted`, which is to say that its placeholders are plain text. */
-export async function readCheckpoint(files: ModelFiles, { prompted = false } = {}): Promise<Checkpoint> {
-  const configPath = await requiredFile(files, 'config.json');
-  const configText = await readJsonText(configPath);
-  const { blueprint } = readConfig(parseJsonObject(configText, configPath), files.name);
-  const tokenizerPath = await tokenizerFile(files);
-  const readTokenizer = tokenizerPath.endsWith('.json') ? readJson : readSentencePiece;
-  const addsMarkers = !prompted && !blueprint.decoderOnly;
-  const tokenizer = new MarkedTokenizer(await readTokenizer(tokenizerPath), files.name, { addsMarkers });
+export async function readCheckpoint(
+  files: ModelFiles,
+  options?: { prompted?: boolean },
+): Promise<Checkpoint> {
+  const unweighted = await readUnweighted(files, options);
+  const { blueprint, tokenizer } = unweighted;
   const stored = await readSafetensors(await weightFiles(files));
   const added = tokenizer.newMarkers.map((marker) => ({
     id: tokenizer.markerIds[marker],
     from: tokenizer.encode([` ${MARKER_WORDS[marker]}`]),
   }));
-  return { files, blueprint, configText, tokenizer, ...preparedWeights(stored, blueprint, tokenizer, added) };
+  return { ...unweighted, ...preparedWeights(stored, blueprint, tokenizer, added) };
 }

@@ -18,6 +18,7 @@ import { Empty, Loaded } from '../parts/states.tsx';
 import { Question, Sentences } from '../parts/words.tsx';
 import { DownloadButtons } from './downloads.tsx';
 import { FLAGS, flagsLookedFor, flagsOf } from './flags.ts';
+import { ShowPrompt } from './prompt.tsx';
 
 const ORDERS = [
   { value: 'index', label: 'test order' },
@@ -58,8 +59,23 @@ function rowColumn({ id, spec }: Experiment): Column<Prediction> {
   };
 }
 
+function questionColumn(experiment: Experiment): Column<Prediction> {
+  return {
+    heading: 'Question',
+    kind: 'prose',
+    width: '28%',
+    cell: (prediction) => (
+      <>
+        <Question {...prediction} />
+        <div>
+          <ShowPrompt experiment={experiment} row={prediction.row} />
+        </div>
+      </>
+    ),
+  };
+}
+
 const COLUMNS: Column<Prediction>[] = [
-  { heading: 'Question', kind: 'prose', width: '28%', cell: (prediction) => <Question {...prediction} /> },
   {
     heading: 'Prediction',
     kind: 'prose',
@@ -198,6 +214,7 @@ function PredictionList({ experiment }: { experiment: Experiment }): ReactNode {
                   items={items}
                   columns={[
                     rowColumn(experiment),
+                    questionColumn(experiment),
                     ...COLUMNS,
                     ...shown.map((name) => scoreColumn(name, experiment)),
                   ]}

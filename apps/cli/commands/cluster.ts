@@ -11,15 +11,17 @@ import { saveResponse } from '../save.ts';
 import { sweepIdOf } from '../sweep-names.ts';
 
 function describeWorkers(workers: Worker[]): string {
-  const rows = workers.flatMap(({ id, host, draining, slots }) =>
-    slots.map(({ device, memoryBytes, running }) => [
-      draining ? `${id} (draining)` : id,
-      host,
-      device,
-      gigabytes(memoryBytes),
-      running ? `${running.experimentId} ${running.model} for ${running.owner}` : 'idle',
-      running?.progress ? describeProgress(running.progress) : '',
-    ]),
+  const rows = workers.flatMap(({ id, host, draining, slots, endpoints = [] }) =>
+    [...slots, ...endpoints.map(({ model, running }) => ({ device: model, memoryBytes: null, running }))].map(
+      ({ device, memoryBytes, running }) => [
+        draining ? `${id} (draining)` : id,
+        host,
+        device,
+        memoryBytes === null ? '' : gigabytes(memoryBytes),
+        running ? `${running.experimentId} ${running.model} for ${running.owner}` : 'idle',
+        running?.progress ? describeProgress(running.progress) : '',
+      ],
+    ),
   );
   return rows.length === 0
     ? 'No workers.'
@@ -34,9 +36,12 @@ const DATASET_OUTCOMES = {
 };
 
 function describeImport(sweep: ImportedSweep): string {
-  const { id, name, datasets } = sweep;
+  const { id, name, datasets, merged, notes = [] } = sweep;
   return [
-    `Imported ${id} (${name}): ${describeTally(sweep)}`,
+    merged
+      ? `${id} (${name}) was here already, and has gained the ratings and scores that it lacked`
+      : `Imported ${id} (${name}): ${describeTally(sweep)}`,
+    ...notes,
     ...datasets.map((dataset) => `The dataset "${dataset.name}" ${DATASET_OUTCOMES[dataset.outcome]}.`),
   ].join('\n');
 }

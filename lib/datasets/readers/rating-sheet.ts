@@ -29,7 +29,7 @@ export interface FilledSheet {
 }
 
 const comparable = (text: string): string =>
-  textOfCell(text)
+  plainText(text)
     .replace(/^['\s]+/, '')
     .replace(/\s+/g, ' ')
     .toLowerCase();

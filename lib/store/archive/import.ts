@@ -11,6 +11,7 @@ import { jsonText, jsonValue } from '../database/text.ts';
 import { changeState } from '../database/transaction.ts';
 import { recordPrompts } from '../given-prompts.ts';
 import { settle } from '../scheduler/settle.ts';
+import { askForScores } from '../sweeps/ask-for-scores.ts';
 import { checkFilesStored, saveDatasetFile } from '../sweeps/dataset-files.ts';
 import { outlastDeletions, ResultsDeletedError } from '../sweeps/deletions.ts';
 import { insertEvaluations, insertExperiments, insertTrainings } from '../sweeps/insert.ts';
@@ -155,11 +156,9 @@ async function storeSweep(tx: Transaction, outline: Outline, owner: string): Pro
     sweep.id,
     experiments.map((experiment, position) => ({ ...experiment, position })),
   );
-  await settle(
-    tx,
-    trainings.map(({ key }) => key),
-    sweep.id,
-  );
+  // A metric whose score did not come is cancelled, so that a retry computes it.
+  const scorerKeys = await askForScores(tx, sweep.id, { status: 'cancelled' });
+  await settle(tx, [...trainings.map(({ key }) => key), ...scorerKeys], sweep.id);
   return registerDatasets(tx, outline, owner);
 }
 

@@ -8,10 +8,11 @@ import { jsonText } from '../../lib/store/database/text.ts';
 import { failAttempt, handBack } from '../../lib/store/scheduler/end.ts';
 import { recordEvaluation, takeEvaluation } from '../../lib/store/scheduler/evaluations.ts';
 import { expireLeases } from '../../lib/store/scheduler/lease.ts';
+import { addMetrics } from '../../lib/store/sweeps/add-metrics.ts';
 import { cancelSweep } from '../../lib/store/sweeps/cancel.ts';
 import { deleteSweep } from '../../lib/store/sweeps/delete.ts';
 import { retrySweep } from '../../lib/store/sweeps/retry.ts';
-import { claim, finishJobs, scoredRows } from '../support/attempts.ts';
+import { claim, finishJobs, recordAll, scoredRows, scoreNext } from '../support/attempts.ts';
 import { useCluster } from '../support/cluster.ts';
 import { hasServers } from '../support/servers.ts';
 
@@ -20,25 +21,47 @@ const cluster = useCluster();
 /** Each finds the rows that break the rule. */
 const RULES = {
   'a training has a job exactly while an evaluation of it is open': `
-    SELECT FROM trainings t WHERE EXISTS (SELECT FROM jobs WHERE training_key = t.key)
+    SELECT FROM trainings t WHERE scorer IS NULL AND EXISTS (SELECT FROM jobs WHERE training_key = t.key)
       <> EXISTS (SELECT FROM evaluations WHERE training_key = t.key AND status IN ('queued', 'running'))`,
+  'a scorer has a job exactly while predictions wait for it': `
+    SELECT FROM trainings t WHERE scorer IS NOT NULL AND EXISTS (SELECT FROM jobs WHERE training_key = t.key) <> EXISTS (
+      SELECT FROM scorings g JOIN evaluations v ON v.id = g.evaluation_id
+      WHERE scorer_key = t.key AND g.status IN ('queued', 'running') AND v.status = 'succeeded')`,
+  "an open scoring runs exactly while it has predictions and its scorer's job has an attempt": `
+    SELECT FROM scorings g JOIN evaluations v ON v.id = g.evaluation_id
+    WHERE g.status IN ('queued', 'running') AND (g.status = 'running') <> (v.status = 'succeeded'
+      AND EXISTS (SELECT FROM jobs WHERE training_key = g.scorer_key AND attempt_id IS NOT NULL))`,
+  'a scoring has succeeded exactly if its score is stored': `
+    SELECT FROM scorings g WHERE (status = 'succeeded')
+      <> EXISTS (SELECT FROM added_scores WHERE evaluation_id = g.evaluation_id AND name = g.metric AND variant = g.variant)`,
+  'a scoring is asked for, and an open one is wanted': `
+    SELECT FROM scorings g WHERE NOT EXISTS (
+      SELECT FROM score_requests WHERE scoring_id = g.id AND (status <> 'cancelled' OR g.status NOT IN ('queued', 'running')))`,
+  'an experiment has a request for each of its metrics': `
+    SELECT FROM experiments x
+    WHERE spec -> 'metrics' <> (SELECT coalesce(jsonb_agg(metric ORDER BY metric), '[]') FROM score_requests WHERE experiment_id = x.id)`,
+  "a request is cancelled or has its scoring's status": `
+    SELECT FROM score_requests r JOIN scorings g ON g.id = r.scoring_id WHERE r.status NOT IN ('cancelled', g.status)`,
   'an attempt runs exactly while it holds a job': `
     SELECT FROM attempts a WHERE (status = 'running') <> EXISTS (SELECT FROM jobs WHERE attempt_id = a.id)`,
   'a job waits in an open sweep': `
     SELECT FROM jobs j WHERE NOT EXISTS (SELECT FROM sweeps WHERE id = j.sweep_id AND status IN ('queued', 'running'))`,
   "an experiment is cancelled or has its evaluation's status": `
     SELECT FROM experiments x JOIN evaluations v ON v.id = x.evaluation_id WHERE x.status NOT IN ('cancelled', v.status)`,
-  'a sweep is open exactly while an experiment of it is': `
-    SELECT FROM sweeps s WHERE (status IN ('queued', 'running'))
-      <> EXISTS (SELECT FROM experiments WHERE sweep_id = s.id AND status IN ('queued', 'running'))`,
+  'a sweep is open exactly while an experiment of it is, or a score of its predictions': `
+    SELECT FROM sweeps s WHERE (status IN ('queued', 'running')) <> EXISTS (
+      SELECT FROM experiments x WHERE sweep_id = s.id AND (status IN ('queued', 'running') OR status = 'succeeded'
+        AND EXISTS (SELECT FROM score_requests WHERE experiment_id = x.id AND status IN ('queued', 'running'))))`,
   'an evaluation has all its predictions or none': `
     SELECT FROM evaluations v
     WHERE (SELECT count(*) FROM predictions WHERE evaluation_id = v.id) <> CASE status WHEN 'succeeded' THEN 2 ELSE 0 END`,
 };
 
-test.skipIf(!hasServers)(
-  'any mix of changes, three at a time, leaves the store consistent and able to finish',
-  async () => {
+test.skipIf(!hasServers).for(['without', 'with'])(
+  'any mix of changes, three at a time and %s metrics, leaves the store consistent and able to finish',
+  async (kind) => {
+    const asked =
+      kind === 'with' ? ([['entailment'], ['bertScore'], ['bertScore', 'entailment']] as const) : [];
     const lab = await cluster.lab();
     const { store, db } = lab;
     const random = seededRandom('invariants');
@@ -56,7 +79,12 @@ test.skipIf(!hasServers)(
     };
     const submit = async () => {
       const grid = { seed: [pick([1, 2, 3, 4, 5, 6]), pick([6, 7, 8, 9])], beams: [1, pick([2, 3, 4])] };
-      sweeps.push((await lab.submit(grid, {}, { priority: pick([0, 1]) })).id);
+      sweeps.push((await lab.submit(grid, { metrics: pick([[], ...asked]) }, { priority: pick([0, 1]) })).id);
+    };
+    /** Scorers come last in their sweeps, so few would get their turn if all were left to chance. */
+    const advance = async () => {
+      for (const { attemptId, training } of await db.job.findMany({ include: { training: true } }))
+        if (attemptId) await (training.scorer ? scoreNext : recordAll)(store, attemptId);
     };
     const changes = [
       submit,
@@ -79,14 +107,22 @@ test.skipIf(!hasServers)(
         const evaluation = await takeEvaluation(store, id);
         if (evaluation) await recordEvaluation(store, id, evaluation.id, scored);
       }),
+      ...asked.flatMap((metrics) => [
+        onSweep((_, id) => addMetrics(store, id, { metrics: [...metrics] })),
+        advance,
+        take,
+      ]),
     ];
     const tolerate = (error: Error) => expect(error.name).toMatch(/^(StaleAttempt|NotFound)Error$/);
 
+    let mostScores = 0;
     for (let round = 0; round < 120; round++) {
       await Promise.all([1, 2, 3].map(() => Promise.resolve(pick(changes)()).catch(tolerate)));
       for (const [rule, sql] of Object.entries(RULES)) expect(await db.$executeRawUnsafe(sql), rule).toBe(0);
+      mostScores = Math.max(mostScores, await db.addedScore.count());
     }
     expect(attempts.length).toBeGreaterThan(30);
+    expect(mostScores > 10).toBe(kind === 'with');
 
     for (const id of attempts)
       await handBack(store, id).catch((error) => expect(error).toBeInstanceOf(StaleAttemptError));

@@ -12,6 +12,7 @@ import { beginArtifact, commitCheckpoint, commitWeights } from '../../lib/store/
 import type { Store } from '../../lib/store/database/store.ts';
 import { claimJob, type Claimant } from '../../lib/store/scheduler/claim.ts';
 import { recordEvaluation, takeEvaluation } from '../../lib/store/scheduler/evaluations.ts';
+import { recordScoring, takeScoring } from '../../lib/store/scheduler/scorings.ts';
 import { readDatasetFile } from '../../lib/store/sweeps/dataset-files.ts';
 
 export const claim = (store: Store, more: Partial<Claimant> = {}) =>
@@ -63,10 +64,26 @@ export async function recordAll(store: Store, attemptId: string) {
   }
 }
 
-/** Trains and evaluates every job that waits. */
+/** Returns whether the attempt has more to score. */
+export async function scoreNext(store: Store, attemptId: string) {
+  const pending = await takeScoring(store, attemptId);
+  if (!pending) return false;
+  const { training } = await store.db.attempt.findUniqueOrThrow({
+    where: { id: attemptId },
+    include: { training: true },
+  });
+  const signature = (training.scorer as any).signature ?? 'found by the worker';
+  const rows = pending.examples.map(() => [100, 0.5, 0.3, 0.2]);
+  return !(await recordScoring(store, attemptId, pending.evaluationId, { signature, rows, seconds: 1 }));
+}
+
+/** Trains, evaluates and scores every job that waits. */
 export async function finishJobs(store: Store) {
   for (let job = await claim(store); job; job = await claim(store)) {
-    await writeArtifact(store, job.attemptId, 'weights', 5);
-    await recordAll(store, job.attemptId);
+    if (job.scorer) while (await scoreNext(store, job.attemptId));
+    else {
+      await writeArtifact(store, job.attemptId, 'weights', 5);
+      await recordAll(store, job.attemptId);
+    }
   }
 }

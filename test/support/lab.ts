@@ -23,7 +23,7 @@ export interface WorkerOptions {
 }
 
 export interface Traced {
-  event: 'open' | 'step' | 'waited' | 'decode';
+  event: 'open' | 'step' | 'waited' | 'decode' | 'open scorer' | 'score';
   seed: number;
   pid: number;
   worker: number;

@@ -12,6 +12,9 @@
 //   validation: [loss, ...]                   after each epoch
 //   says                                      text that joins every output, and is printed
 // Its key "brokenGpu" may name a card that no engine can use, and "brokenEngine" one that can use no card.
+// Its key "scorer" has { open: action, "<text>": action }, for the model of any metric as it opens, and at outputs with
+// that text. They hold until there is a file "mended" in VERBALAB_HOME, and may also be "wait", "invalid" or "nan".
+// An output's score is its length.
 // TRACE names a file that gets a JSON line for each thing that happens.
 //
 // The weights are a hash of all steps in their order, and every output ends in it. So a step that is
@@ -20,7 +23,7 @@ import { createHash } from 'node:crypto';
 import { appendFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { serveWorker } from '../../dist/apps/trainer/serve-worker.js';
-import { OutOfMemoryError } from '../../dist/lib/platform/errors.js';
+import { InvalidInputError, OutOfMemoryError } from '../../dist/lib/platform/errors.js';
 
 const scripts = JSON.parse(process.env.SCRIPT ?? '{}');
 const worker = Number(process.argv[2]);
@@ -37,12 +40,14 @@ function act(action) {
   if (typeof action === 'number') block(action);
 }
 
+function traceEvent(event, details) {
+  const line = JSON.stringify({ event, pid: process.pid, worker, ...details });
+  if (process.env.TRACE) appendFileSync(process.env.TRACE, `${line}\n`);
+}
+
 async function open({ recipe: { seed }, weightsFolder }) {
   const script = { stepsPerEpoch: 5, stepMilliseconds: 0, ...scripts['*'], ...scripts[seed] };
-  const trace = (event, details) => {
-    const line = JSON.stringify({ event, seed, pid: process.pid, worker, ...details });
-    if (process.env.TRACE) appendFileSync(process.env.TRACE, `${line}\n`);
-  };
+  const trace = (event, details) => traceEvent(event, { seed, ...details });
   const read = (folder) => readFileSync(join(folder, 'weights'), 'utf8');
   let weights = weightsFolder ? read(weightsFolder) : `seed${seed}`;
   const needRoom = (kind) => {
@@ -103,7 +108,42 @@ async function open({ recipe: { seed }, weightsFolder }) {
   };
 }
 
+const isMended = () => existsSync(join(process.env.VERBALAB_HOME, 'mended'));
+
+function actUntilMended(action) {
+  if (isMended()) return undefined;
+  if (action === 'invalid') throw new InvalidInputError('the scripted model does not suit');
+  if (action === 'wait') while (!isMended()) block(20);
+  act(action);
+  return action;
+}
+
+const scorerOf = (metric) => ({
+  async identify(settings) {
+    const { SCORERS } = await import('../../dist/lib/models/scorers/registry.js');
+    return SCORERS[metric].identify(settings);
+  },
+  async open({ signature }) {
+    const { open: atOpen, ...atTexts } = scripts.scorer ?? {};
+    traceEvent('open scorer', { metric });
+    actUntilMended(atOpen);
+    return {
+      backend: { device: 'cpu', engine: 'scripted 1' },
+      signature,
+      score(examples, onProgress) {
+        traceEvent('score', { metric, output: examples[0].hypothesis });
+        block(250);
+        onProgress(1);
+        const text = Object.keys(atTexts).find((one) => examples[0].hypothesis.includes(one));
+        const isNumber = actUntilMended(atTexts[text]) !== 'nan';
+        return examples.map(({ hypothesis }) => [isNumber ? hypothesis.length : NaN, 0.5, 0.3, 0.2]);
+      },
+    };
+  },
+});
+
 serveWorker({
+  scorers: { bertScore: scorerOf('bertScore'), entailment: scorerOf('entailment') },
   familyFor: () => ({ open, identify: async () => ({ revision: 'found-by-the-worker' }) }),
   async checkGpu(engine) {
     if (scripts.brokenGpu === process.env.CUDA_VISIBLE_DEVICES || scripts.brokenEngine === engine)

@@ -1,4 +1,4 @@
-import { Option, type Command } from 'commander';
+import { Argument, Option, type Command } from 'commander';
 import {
   allItems,
   type Client,
@@ -8,13 +8,17 @@ import {
 } from '../../../lib/client/index.ts';
 import { describeCounts, describeOutlook, describeTally } from '../../../lib/client/wording.ts';
 import { statusSchema } from '../../../lib/domain/status.ts';
+import { MODEL_METRIC_NAMES, type ModelMetricName } from '../../../lib/metrics/model-metrics.ts';
 import { InvalidInputError } from '../../../lib/platform/errors.ts';
+import type { MetricsRequest } from '../../../lib/protocol/sweeps.ts';
 import { clientCommand, withClient, type ServerOptions, connected } from '../connection.ts';
 import { describeExperiment, describeExperiments } from '../describe.ts';
 import { interruption } from '../exit.ts';
+import { wholeNumber } from '../input.ts';
 import { withEngineOption, type WorkerOptions } from '../local-worker.ts';
 import { columns, printEither } from '../output.ts';
 import { seeThrough } from '../report.ts';
+import { describeScoringFailures } from '../scorings.ts';
 import { sweepIdOf } from '../sweep-names.ts';
 
 function describeSweeps(sweeps: SweepSummary[]): string {
@@ -45,6 +49,7 @@ function describeSweep(sweep: SweepState): string {
     describeOutlook(sweep),
     waitingReason && `waiting: ${waitingReason}`,
     ...warnings.map((warning) => `warning: ${warning}`),
+    ...describeScoringFailures(sweep),
   ]
     .filter(Boolean)
     .join('\n');
@@ -106,6 +111,20 @@ async function label(client: Client, sweep: string, options: LabelOptions): Prom
   printEither(options, await client.updateSweep(id, { name, tags, note }), describeSweep);
 }
 
+interface MetricsOptions extends WorkerOptions, Omit<MetricsRequest, 'metrics'> {
+  detach?: boolean;
+}
+
+function addMetrics(sweep: string, metrics: ModelMetricName[], options: MetricsOptions): Promise<void> {
+  const { bertScoreModel, bertScoreLayer } = options;
+  return withClient(options, async (client) => {
+    const id = await sweepIdOf(client, sweep, { changes: true });
+    const changed = await client.addMetrics(id, { metrics, bertScoreModel, bertScoreLayer });
+    if (options.detach) printEither(options, changed, describeSweep);
+    else await seeThrough(client, changed, options, interruption());
+  });
+}
+
 const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 export function registerSweeps(program: Command): void {
@@ -146,6 +165,21 @@ export function registerSweeps(program: Command): void {
     ),
   );
 
+  withEngineOption(
+    clientCommand(
+      program,
+      'metrics <sweep>',
+      "score a sweep's stored predictions with more metrics, and print its tables",
+      'metrics SWEEP entailment',
+      'metrics SWEEP bertScore --bert-score-model roberta-base',
+    ),
+  )
+    .addArgument(new Argument('<metrics...>', 'those to add').choices(MODEL_METRIC_NAMES))
+    .option('--bert-score-model <model>', 'the encoder: a hub id, or a folder under an allowed root')
+    .option('--bert-score-layer <number>', 'the layer of it that is compared', wholeNumber)
+    .option('--detach', 'ask for them and exit')
+    .action(addMetrics);
+
   clientCommand(
     program,
     'label <sweep>',
@@ -168,14 +202,14 @@ export function registerSweeps(program: Command): void {
   clientCommand(
     program,
     'cancel <sweep>',
-    'cancel the unfinished experiments of a sweep',
+    'cancel the unfinished experiments and scores of a sweep',
     'cancel SWEEP',
   ).action(change('cancelSweep'));
 
   clientCommand(
     program,
     'retry <sweep>',
-    'queue its failed and cancelled experiments again',
+    'queue its failed and cancelled experiments and scores again',
     'retry SWEEP && verbalab watch SWEEP',
   ).action(change('retrySweep'));
 

@@ -1,13 +1,17 @@
+import { Group } from '@mantine/core';
 import { useDidUpdate } from '@mantine/hooks';
 import { useQuery } from '@tanstack/react-query';
 import { useLayoutEffect, useRef, type ReactNode } from 'react';
 import { allItems, type Experiment, type LogLine } from '../../../lib/client/index.ts';
 import { duration } from '../../../lib/client/wording.ts';
 import { isUnfinished } from '../../../lib/domain/status.ts';
+import type { ModelMetricName } from '../../../lib/metrics/model-metrics.ts';
+import { oneOf, useParams } from '../data/address.ts';
 import { moment } from '../data/format.ts';
 import { BUSY_MS } from '../data/queries.ts';
 import { api, queries } from '../data/session.ts';
 import { Copy } from '../parts/buttons.tsx';
+import { ParamSelect } from '../parts/inputs.tsx';
 import { Panel } from '../parts/layout.tsx';
 import { Rows, type Column } from '../parts/rows.tsx';
 import { Empty, Loaded, StatusTag } from '../parts/states.tsx';
@@ -70,15 +74,20 @@ function Lines({ lines }: { lines: LogLine[] }): ReactNode {
   );
 }
 
-export function Log({ experiment: { id, status, attempts } }: { experiment: Experiment }): ReactNode {
-  const queryKey = ['log', id];
+interface Work extends Pick<Experiment, 'id' | 'status' | 'attempts'> {
+  /** Where it is the work on one of the experiment's metrics. */
+  metric?: ModelMetricName;
+}
+
+function LogOfWork({ id, status, attempts, metric }: Work): ReactNode {
+  const queryKey = ['log', id, metric];
   const log = useQuery({
     queryKey,
     async queryFn() {
       const known = queries.getQueryData<LogLine[]>(queryKey) ?? [];
       return [
         ...known,
-        ...(await allItems((page) => api().listLogLines(id, { ...page, after: known.at(-1)?.id }))),
+        ...(await allItems((page) => api().listLogLines(id, { ...page, metric, after: known.at(-1)?.id }))),
       ];
     },
     refetchInterval: isUnfinished(status) && BUSY_MS,
@@ -92,9 +101,13 @@ export function Log({ experiment: { id, status, attempts } }: { experiment: Expe
     <>
       <Panel title="Attempts">
         {attempts.length > 0 ? (
-          <Rows label="Each attempt" items={attempts} columns={ATTEMPT_COLUMNS} />
+          <Rows
+            label="Each attempt"
+            items={attempts}
+            columns={ATTEMPT_COLUMNS.filter(({ heading }) => !metric || heading !== 'Work')}
+          />
         ) : (
-          <Empty title="No worker has taken this experiment" />
+          <Empty title={`No worker has taken this ${metric ? 'score' : 'experiment'}`} />
         )}
       </Panel>
       <Panel title="Log" actions={<Copy label="Copy log" text={text} />}>
@@ -102,6 +115,27 @@ export function Log({ experiment: { id, status, attempts } }: { experiment: Expe
           {(lines) => (lines.length > 0 ? <Lines lines={lines} /> : <Empty title="The log is empty" />)}
         </Loaded>
       </Panel>
+    </>
+  );
+}
+
+export function Log({ experiment }: { experiment: Experiment }): ReactNode {
+  const { id, spec, scorings } = experiment;
+  const metric = oneOf(spec.metrics, useParams().get('metric'));
+  const { status, attempts } = scorings.find((one) => one.metric === metric) ?? experiment;
+  const choices = spec.metrics.map((value) => ({ value, label: value }));
+  return (
+    <>
+      {choices.length > 0 && (
+        <Group>
+          <ParamSelect
+            name="metric"
+            label="Work on"
+            choices={[{ value: '', label: 'predictions' }, ...choices]}
+          />
+        </Group>
+      )}
+      <LogOfWork key={metric} {...{ id, status, attempts, metric }} />
     </>
   );
 }

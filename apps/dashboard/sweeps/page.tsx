@@ -6,6 +6,7 @@ import { navigate } from 'wouter/use-browser-location';
 import type { SweepState } from '../../../lib/client/index.ts';
 import { describeCounts } from '../../../lib/client/wording.ts';
 import { foretellsLeaks } from '../../../lib/domain/plan.ts';
+import { allWorkOf } from '../../../lib/domain/scoring.ts';
 import { isUnfinished } from '../../../lib/domain/status.ts';
 import { TABLE_NAMES } from '../../../lib/reports/query.ts';
 import { oneOf } from '../data/address.ts';
@@ -22,12 +23,14 @@ import { TableView } from '../tables/view.tsx';
 import { Definition } from './definition.tsx';
 import { SweepExperiments } from './experiments.tsx';
 import { EditLabels, TagLinks } from './labels.tsx';
+import { AddMetrics, ScoringFailures } from './metrics.tsx';
 import { timeOf } from './status.tsx';
 
 const refresh = (): Promise<void> => queries.invalidateQueries();
 
 function Actions({ sweep }: { sweep: SweepState }): ReactNode {
-  const { id, status, progress } = sweep;
+  const { id, status } = sweep;
+  const { failed, cancelled } = allWorkOf(sweep);
   const retry = useMutation({ mutationFn: () => api().retrySweep(id), onSuccess: refresh });
   const remove = async (): Promise<void> => {
     await api().deleteSweep(id);
@@ -37,15 +40,16 @@ function Actions({ sweep }: { sweep: SweepState }): ReactNode {
   return (
     <>
       <Failure error={retry.error} />
-      {progress.failed + progress.cancelled > 0 && (
+      {failed + cancelled > 0 && (
         <Button loading={retry.isPending} onClick={() => retry.mutate()}>
           Retry
         </Button>
       )}
+      <AddMetrics sweep={sweep} />
       <EditLabels sweep={sweep} />
       {isUnfinished(status) ? (
         <Confirm key="cancel" label="Cancel sweep" action={() => api().cancelSweep(id).then(refresh)}>
-          Its unfinished experiments stop. Finished ones are kept, and Retry runs the others again.
+          Its unfinished experiments and scores stop. Finished ones are kept, and Retry runs the others again.
         </Confirm>
       ) : (
         <Confirm key="delete" label="Delete sweep" action={remove}>
@@ -86,6 +90,7 @@ function Sweep({ sweep, tab }: { sweep: SweepState; tab: string }): ReactNode {
           <Link href={`/sweeps/${id}/experiments?status=failed`}>See what failed</Link>
         </div>
       )}
+      <ScoringFailures sweep={sweep} />
       <Warnings warnings={[sweep.waitingReason, ...warnings]} />
       <Tabs label="Views of the sweep" tabs={tabsUnder(`/sweeps/${id}`, labels, tab)} />
       {table ? (

@@ -6,8 +6,9 @@ const tests = (...names: string[]): string[] => names.map((name) => `test/${name
 
 /** With these, `npm test` would pass ten minutes on two slow cores. */
 const LONG = tests(
+  'api/endpoints',
   'chaos/*',
-  'cli/{verbalize-file,verify}',
+  'cli/{endpoint,verbalize-file,verify}',
   'dashboard/*',
   'docs/tutorial',
   'e2e/run',

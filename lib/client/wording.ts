@@ -145,6 +145,11 @@ export function describeSharing({ cells }: DryRun): string | null {
   return `Longer runs go on from shorter ones, which leaves ${whole(separate - saved)} of ${counted(separate, 'epoch')} to train.`;
 }
 
+/** Null where no endpoint would be asked. */
+export function describeRequests({ requests }: DryRun): string | null {
+  return requests ? `Up to ${counted(requests, 'request')} would go to endpoints.` : null;
+}
+
 /** Null unless `keepBest` or `patience` has had its say. */
 export function describeKeptEpoch({ spec, training }: Pick<Experiment, 'spec' | 'training'>): string | null {
   if (!training?.keptEpoch) return null;

@@ -3,11 +3,13 @@ import { Link } from 'wouter';
 import type { DryRun } from '../../../lib/client/index.ts';
 import {
   describeCounts,
+  describeRequests,
   describeSharing,
   distinguishing,
   duration,
   workOf,
 } from '../../../lib/client/wording.ts';
+import { briefValue } from '../../../lib/reports/long-text.ts';
 import { Rows, type Column } from '../parts/rows.tsx';
 import { Warnings } from '../parts/states.tsx';
 
@@ -18,7 +20,7 @@ export function Plan({ plan }: { plan: DryRun }): ReactNode {
   const work = workOf(plan);
   const settings = distinguishing(cells.map(({ spec }) => spec)).map((name): Column<Cell> => ({
     heading: name,
-    cell: ({ spec }) => String(spec[name]),
+    cell: ({ spec }) => String(briefValue(name, spec[name])),
   }));
   return (
     <>
@@ -28,7 +30,7 @@ export function Plan({ plan }: { plan: DryRun }): ReactNode {
           {secondsLeft === null
             ? 'There is no time estimate until each model has run once.'
             : `About ${duration(secondsLeft)}.`}{' '}
-          {describeSharing(plan)}
+          {describeSharing(plan)} {describeRequests(plan)}
         </span>
       </div>
       <Warnings warnings={warnings} />

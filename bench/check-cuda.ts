@@ -20,7 +20,8 @@ import { familyFor } from '../lib/models/lookup.ts';
 import { readLanguageModel } from '../lib/models/pretrained/frozen.ts';
 import { messageOf } from '../lib/platform/errors.ts';
 import { packagePath } from '../lib/platform/paths.ts';
-import { openOn, TINY_MODELS } from './parity.ts';
+import { openOn, TINY_DECODERS, TINY_MODELS } from './parity.ts';
+import { runScorers } from './scorer-programs.ts';
 import { trainingExamples } from './workload.ts';
 
 interface Options {
@@ -42,7 +43,7 @@ const SMALL = { width: 32, heads: 2, layers: 1, feedForward: 32, dropout: 0.1 };
 
 const TINY: Record<string, (options: OpenOptions) => Promise<Verbalizer>> = {
   ...Object.fromEntries(
-    TINY_MODELS.map((name) => [
+    [...TINY_MODELS, ...TINY_DECODERS].map((name) => [
       name,
       async ({ backend, recipe }: OpenOptions) => openOn(await backend(), name, { recipe }),
     ]),
@@ -52,11 +53,14 @@ const TINY: Record<string, (options: OpenOptions) => Promise<Verbalizer>> = {
   'tiny-vogue': (options) => openVogue(options, undefined, { ...SMALL, positions: 'sinusoidal' }),
 };
 
-/** One of them gets all that a recipe can add to a step. */
-const TUNED = 'tiny-mt5';
-const TUNING = { weightDecay: 0.01, labelSmoothing: 0.1 };
+/** Between them, they get all that a recipe can add to a step. */
+const TUNING: Record<string, Partial<Recipe>> = {
+  'tiny-mt5': { weightDecay: 0.01, labelSmoothing: 0.1 },
+  'tiny-llama': { adapter: 'lora' },
+};
 
-const LANGUAGE_MODELS = 'tiny-akermi';
+/** They have no op that their family's first member lacks. */
+const NOT_QUICK = ['tiny-qwen2', 'tiny-qwen3'];
 
 /** Short, since the RNN is unrolled over them. */
 const TINY_EXAMPLES = Array.from({ length: 8 }, (): TrainingExample => {
@@ -81,16 +85,22 @@ async function runLanguageModels(backend: Backend, begin: (program: string) => v
   new Bert(backend, await read('tiny-bert')).likeliestWords([{ before: 'she wrote', after: 'it.' }]);
 }
 
+/** Those that are only run forwards. */
+const FROZEN: Record<string, typeof runScorers> = {
+  'tiny-akermi': runLanguageModels,
+  'tiny-scorers': runScorers,
+};
+
 async function run(
   model: string,
   backend: Backend,
   { masking, precision }: Pick<Options, 'masking'> & Pick<Recipe, 'precision'>,
   begin: (program: string) => void,
 ): Promise<void> {
-  if (model === LANGUAGE_MODELS) return runLanguageModels(backend, begin);
+  if (model in FROZEN) return FROZEN[model]!(backend, begin);
   const tiny = TINY[model];
   const { revision, defaults } = await familyFor(tiny ? 'rnn' : model).identify(tiny ? 'rnn' : model);
-  const recipe = { ...DEFAULTS, ...defaults, precision, ...(model === TUNED && TUNING) };
+  const recipe = { ...DEFAULTS, ...defaults, precision, ...TUNING[model] };
   const options = { model, revision: revision!, recipe, backend: async () => backend, report: () => {} };
   const verbalizer = await (tiny ? tiny(options) : familyFor(model).open(options));
   const examples = tiny ? TINY_EXAMPLES : await trainingExamples(masking);
@@ -118,7 +128,7 @@ function describe({
 
 const line = (...cells: (string | number)[]): string =>
   cells
-    .map((cell, at) => (at < 4 ? String(cell).padEnd([17, 5, 5, 9][at]!) : String(cell).padStart(10)))
+    .map((cell, at) => (at < 4 ? String(cell).padEnd([21, 5, 5, 10][at]!) : String(cell).padStart(10)))
     .join(' ');
 
 await new Command('npm run check:cuda --')
@@ -133,7 +143,7 @@ await new Command('npm run check:cuda --')
     ),
   )
   .addOption(new Option('--masking <masking>').choices(['answer', 'none']).default('answer'))
-  .option('--quick', 'one card for each model, in turn')
+  .option('--quick', 'one card for each family, in turn')
   .option('--json', 'print JSON')
   .action(async (named: string[], { cards, precisions, masking, quick, json }: Options) => {
     const backendFor = await absentCards(console.error);
@@ -142,7 +152,7 @@ await new Command('npm run check:cuda --')
     show(line('model', 'card', '', 'for', 'kernels', 'held MB', 'more MB', 'seconds'));
     for (const [turn, model] of (named.length > 0
       ? named
-      : [...Object.keys(TINY), LANGUAGE_MODELS]
+      : Object.keys({ ...TINY, ...FROZEN }).filter((name) => !quick || !NOT_QUICK.includes(name))
     ).entries()) {
       for (const [place, card] of cards.entries()) {
         if (quick && place !== (turn + 1) % cards.length) continue;

@@ -10,9 +10,11 @@ import { split, type Weights } from '../lib/engine/parameters.ts';
 import { folderFiles, type ModelFiles } from '../lib/models/checkpoints/files.ts';
 import { readSafetensors } from '../lib/models/checkpoints/safetensors.ts';
 import type { OpenOptions } from '../lib/models/family.ts';
+import { withAdapter } from '../lib/models/pretrained/adapter.ts';
 import { type Checkpoint, readCheckpoint, withDropout } from '../lib/models/pretrained/checkpoint.ts';
 import { readConfig } from '../lib/models/pretrained/config.ts';
 import { PretrainedVerbalizer } from '../lib/models/pretrained/verbalizer.ts';
+import { openPrompting } from '../lib/models/prompts/open.ts';
 import type { GenerationSettings } from '../lib/models/seq2seq/network.ts';
 import type { Pair } from '../lib/models/seq2seq/objective.ts';
 import { packagePath } from '../lib/platform/paths.ts';
@@ -72,7 +74,10 @@ export async function openOn(
     typeof model === 'string' ? folderFiles(modelFixture(model)) : model,
   );
   const whole = { ...RECIPE, ...recipe };
-  return new PretrainedVerbalizer(backend, withDropout(checkpoint, dropout ? whole.dropout : 0), whole);
+  const adapted = whole.adapter === 'lora' ? withAdapter(checkpoint, whole.loraRank, whole) : checkpoint;
+  const prompting = await openPrompting({ recipe: whole }, checkpoint);
+  const opened = withDropout(adapted, dropout ? whole.dropout : 0);
+  return new PretrainedVerbalizer(backend, opened, whole, undefined, prompting);
 }
 
 /** NaN where either holds one. */

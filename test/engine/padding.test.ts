@@ -26,6 +26,18 @@ const ids = fc.array(fc.integer({ min: 3, max: 15 }), { minLength: 1, maxLength:
 const batches = (example) => fc.array(example, { minLength: 1, maxLength: 5 });
 const pairs = batches(fc.record({ source: ids, target: ids }));
 
+/** Prompts that share all, some or none of a start. */
+const prompts = (maxLength) =>
+  ids.chain((start) =>
+    fc.array(
+      fc.tuple(fc.nat(9), ids).map(([shared, own]) => [...start.slice(0, shared), ...own]),
+      { minLength: 1, maxLength, size: 'max' },
+    ),
+  );
+const promptedPairs = prompts(5).map((sources) =>
+  sources.map((source) => ({ source, target: source.slice(-4) })),
+);
+
 const tensorFlow = () => testBackend('tensorflow');
 const asIfCompiling = async () => ({ ...(await tensorFlow()), compiles: true });
 
@@ -42,6 +54,7 @@ const pretrained =
 const SYSTEMS = {
   t5: { open: pretrained('tiny-t5'), batch: pairs },
   bart: { open: pretrained('tiny-bart'), batch: pairs },
+  qwen3: { open: pretrained('tiny-qwen3'), batch: promptedPairs },
   rnn: {
     open: (options) => openRnn(options, { embedding: 8, hidden: 12, layers: 2, dropout: 0 }),
     batch: pairs,
@@ -104,18 +117,16 @@ describe.each(Object.entries(SYSTEMS))('%s', (_, { open, batch }) => {
   });
 });
 
-test('the cache follows any rearrangement, with empty seats as without', async () => {
-  const [exact, padded] = await Promise.all(
-    [tensorFlow, asIfCompiling].map(async (backend) => (await openOn(await backend(), 'tiny-t5')).network),
-  );
-  fc.assert(
-    fc.property(
-      fc.array(ids, { minLength: 1, maxLength: 70, size: 'max' }),
-      fc.integer({ min: 1, max: 3 }),
-      fc.nat(),
-      (sources, each, seed) => {
+test.each(['tiny-t5', 'tiny-llama'])(
+  'the cache of %s follows any rearrangement, with empty seats as without',
+  async (name) => {
+    const [exact, padded] = await Promise.all(
+      [tensorFlow, asIfCompiling].map(async (backend) => (await openOn(await backend(), name)).network),
+    );
+    fc.assert(
+      fc.property(prompts(70), fc.integer({ min: 1, max: 3 }), fc.nat(), (sources, each, seed) => {
         const steppers = [exact, padded].map(({ decoding, model }) =>
-          decoding.start(model.session, sources, steadyRoom(model.backend)),
+          decoding.prepare(model.session, sources, steadyRoom(model.backend)).start([...sources.keys()]),
         );
         const random = seededRandom(seed);
         const below = (count) => Math.floor(random() * count);
@@ -131,11 +142,11 @@ test('the cache follows any rearrangement, with empty seats as without', async (
           for (const stepper of steppers) stepper.rearrange(parents, kept);
           [open, rows] = [kept.length, each];
         }
-      },
-    ),
-    { seed: 5, numRuns: 6 },
-  );
-});
+      }),
+      { seed: 5, numRuns: 6 },
+    );
+  },
+);
 
 test.runIf(hasBothEngines)(
   "XLA's padded batches give the loss and gradients of TensorFlow's bare ones",

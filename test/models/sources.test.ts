@@ -68,7 +68,7 @@ describe('folders', () => {
   });
 
   test.each<[string, (folder: string) => void, RegExp]>([
-    ['another family', (folder) => edit(folder, { model_type: 'gpt2' }), /is a gpt2 model/],
+    ['another family', (folder) => edit(folder, { model_type: 'mamba' }), /is a mamba model/],
     ['a bad setting', (folder) => edit(folder, { num_heads: 'many' }), /num_heads/],
     ['a config of another size', (folder) => edit(folder, { d_model: 32 }), /not of one model/],
     ['too few layers', (folder) => edit(folder, { num_layers: 3 }), /no tensor named encoder.block.2/],

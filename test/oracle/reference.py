@@ -83,8 +83,8 @@ def continue_prompts(model, prompts, tokens, beams, max_new_tokens, stops=()):
         )
         ids = padded([prompts[row][::-1] for row in rows], ends[0]).flip(1)
         mask = padded([[1] * len(prompts[row]) for row in rows], 0).flip(1)
-        written = model.eval().generate(input_ids=ids, attention_mask=mask)[:, ids.shape[1] :].tolist()
-        for row, new in zip(rows, written, strict=True):
+        written = model.eval().generate(input_ids=ids.to(model.device), attention_mask=mask.to(model.device))
+        for row, new in zip(rows, written[:, ids.shape[1] :].tolist(), strict=True):
             outputs[row] = new[: next((at + 1 for at, token in enumerate(new) if token in ends), cap)]
     return [outputs[row] for row in range(len(prompts))]
 

@@ -20,6 +20,8 @@ const INDEX = 'model.safetensors.index.json';
 export const WEIGHT_FILES = [SINGLE, INDEX];
 /** The first that a model has is its tokenizer. */
 export const TOKENIZER_FILES = ['tokenizer.json', 'spiece.model'];
+/** Where a decoder's chat template is, if it has one. */
+const CHAT_FILES = ['tokenizer_config.json', 'chat_template.jinja'];
 
 function readableFile(path: string): string | null {
   try {
@@ -82,6 +84,14 @@ export async function weightFiles(files: ModelFiles): Promise<string[]> {
     paths.push(await requiredFile(files, shard));
   }
   return paths;
+}
+
+/** Of those that are here. None for an encoder-decoder, which is never given a chat template, or a model without one. */
+export async function chatFiles(files: ModelFiles): Promise<string[]> {
+  if ((await readJson(await requiredFile(files, 'config.json'))).is_encoder_decoder) return [];
+  const [settings, own] = CHAT_FILES.map((file) => files.local(file));
+  const chats = own ?? (settings && (await readJson(settings)).chat_template);
+  return chats ? [settings, own].filter((path) => typeof path === 'string') : [];
 }
 
 /** All that a model needs. */

@@ -5,7 +5,7 @@ import { delimiter, join, resolve, sep } from 'node:path';
 import { InvalidInputError } from '../../platform/errors.ts';
 import { hashFile } from '../../platform/file-hash.ts';
 import { expandPath, homeFolder } from '../../platform/paths.ts';
-import { type ModelFiles, requiredFile, tokenizerFile, weightFiles } from './files.ts';
+import { chatFiles, type ModelFiles, requiredFile, tokenizerFile, weightFiles } from './files.ts';
 
 function modelRoots(): string[] {
   const named = (process.env.VERBALAB_MODEL_ROOTS ?? '').split(delimiter).filter(Boolean);
@@ -47,6 +47,8 @@ export async function contentHash(path: string): Promise<string> {
 /** Follows the content, so that a changed folder is a new model and never reuses the old one's results. */
 export async function folderRevision(files: ModelFiles): Promise<string> {
   const described = [await requiredFile(files, 'config.json'), await tokenizerFile(files)];
-  const hashes = await Promise.all([...described, ...(await weightFiles(files))].map(contentHash));
+  const hashes = await Promise.all(
+    [...described, ...(await weightFiles(files)), ...(await chatFiles(files))].map(contentHash),
+  );
   return createHash('sha256').update(hashes.join()).digest('hex');
 }

@@ -25,8 +25,12 @@ const TYPES: Record<string, { bytes: number; widen: (stored: ArrayBuffer) => Flo
   F32: { bytes: 4, widen: (stored) => new Float32Array(stored) },
   BF16: {
     bytes: 2,
-    widen: (stored) =>
-      new Float32Array(new Uint32Array(new Uint16Array(stored)).map((bits) => bits << 16).buffer),
+    widen: (stored) => {
+      const upper = new Uint16Array(stored);
+      const bits = new Uint32Array(upper.length);
+      for (let at = 0; at < upper.length; at++) bits[at] = upper[at]! << 16;
+      return new Float32Array(bits.buffer);
+    },
   },
   F16: {
     bytes: 2,
@@ -91,25 +95,36 @@ function readBytes(path: string, position: number, length: number): ArrayBuffer 
   return bytes.buffer;
 }
 
+export interface StoredWeights extends Weights {
+  names: string[];
+  /** One row of a matrix, without reading the others. */
+  readRow(name: string, row: number): Float32Array;
+}
+
 /** Checks the headers of one file, or of a checkpoint's shards. Tensors are read when they are asked for. */
-export async function readSafetensors(paths: readonly string[]): Promise<Weights & { names: string[] }> {
+export async function readSafetensors(paths: readonly string[]): Promise<StoredWeights> {
   const tensors = new Map<string, Entry & { path: string; start: number }>();
   for (const path of paths) {
     const { start, entries } = await readHeader(path);
     for (const [name, entry] of entries) tensors.set(name, { ...entry, path, start });
   }
+  function read(name: string, row?: number): Float32Array {
+    const tensor = tensors.get(name);
+    if (!tensor) throw new InvalidInputError(`${paths.join(', ')} holds no tensor named ${name}`);
+    const type = TYPES[tensor.dtype];
+    if (!type)
+      throw new InvalidInputError(`${name} in ${tensor.path} is ${tensor.dtype}; use F32, F16 or BF16`);
+    const [from, to] = tensor.data_offsets;
+    if (row !== undefined && !(row < tensor.shape[0]!))
+      throw new InvalidInputError(`${name} in ${tensor.path} has no row for the token ${row}`);
+    const length = row === undefined ? to - from : (to - from) / tensor.shape[0]!;
+    return type.widen(readBytes(tensor.path, tensor.start + from + (row ?? 0) * length, length));
+  }
   return {
     names: [...tensors.keys()],
     shape: (name) => tensors.get(name)?.shape,
-    read(name) {
-      const tensor = tensors.get(name);
-      if (!tensor) throw new InvalidInputError(`${paths.join(', ')} holds no tensor named ${name}`);
-      const type = TYPES[tensor.dtype];
-      if (!type)
-        throw new InvalidInputError(`${name} in ${tensor.path} is ${tensor.dtype}; use F32, F16 or BF16`);
-      const [from, to] = tensor.data_offsets;
-      return type.widen(readBytes(tensor.path, tensor.start + from, to - from));
-    },
+    read: (name) => read(name),
+    readRow: read,
   };
 }
 

@@ -12,9 +12,18 @@ export interface Layout {
 /** Scores under different values of these are not scores on one benchmark, so they get parts of their own. */
 const BENCHMARK = namesWhere(({ role }) => role === 'benchmark');
 
-/** A cause comes before what it presets: the model before its rate, the protocol before its output cap. */
+/** A cause comes before what follows it: the model or its adapter before the rate, the protocol before its cap. */
 const CANDIDATES = without(
-  [...new Set<SettingName>(['model', 'dataset', 'protocol', ...SETTING_NAMES])],
+  [
+    ...new Set<SettingName>([
+      'model',
+      'dataset',
+      'protocol',
+      ...namesWhere(({ group }) => group === 'source'),
+      'adapter',
+      ...SETTING_NAMES,
+    ]),
+  ],
   'seed',
 );
 

@@ -38,9 +38,17 @@ function dependence(
   name: SettingName,
   axes: readonly SettingName[],
 ): string {
-  const decides = (axis: SettingName): boolean =>
-    groupBy(conditions, [axis]).every((group) => !varies(group, name));
-  const cause = axes.find(decides);
+  const decide = (...causes: SettingName[]): boolean =>
+    groupBy(conditions, causes).every((group) => !varies(group, name));
+  const cause = axes.find((axis) => decide(axis));
+  // As where one model is both prompted and fine-tuned.
+  const beside = !cause && axes.includes('model') && axes.find((axis) => decide('model', axis));
+  if (beside) {
+    const cases = groupBy(conditions, ['model', beside]).map(
+      ([first]) => `${labelsOf(first, [name])[0]} for ${describe(first, ['model', beside])}`,
+    );
+    return `${name} goes with model and ${beside}: ${listed(cases, '; ')}.`;
+  }
   if (!cause)
     return `${name} differs between cells: ${listed(valuesOf(conditions, name).map((value) => labelOfValue(name, value)))}.`;
   const cases = groupBy(conditions, [cause]).map(

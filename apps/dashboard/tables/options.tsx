@@ -96,6 +96,15 @@ export function TableOptions({ name, axes, list, children }: OptionsProps): Reac
         />
       )
     );
+  if (name === 'ratings') {
+    return (
+      <Group gap="sm" align="flex-end">
+        {children}
+        <ListOption name="metric" label="Metrics" choices={metricChoices(added?.names)} />
+        <TextOption name="where" label="Only where" unset="setting=value" />
+      </Group>
+    );
+  }
   if (name === 'leaderboard') {
     const [first, ...others] = metricChoices(added?.names);
     const fixed: SettingName[] = ['model', 'seed', ...BOARD_SETTINGS];

@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { modelFixture, TINY_MODELS } from '../bench/parity.ts';
+import { modelFixture, TINY_DECODERS, TINY_MODELS } from '../bench/parity.ts';
 import { parseSweep } from '../lib/domain/sweep.ts';
 import type { DeviceKind } from '../lib/engine/runtime/engines.ts';
 import { trainerEnvironment } from '../lib/engine/runtime/environment.ts';
@@ -63,7 +63,7 @@ export function parityTasks(place: Place): Record<string, Task> {
     maxNewTokens: 40,
   };
   return {
-    ...Object.fromEntries([...TINY_MODELS, 'resuming', 'tf32', 'bf16'].map(check)),
+    ...Object.fromEntries([...TINY_MODELS, ...TINY_DECODERS, 'resuming', 'tf32', 'bf16'].map(check)),
     sweep: sweepTask({ name: 'kit-parity', base }, place.partState, place),
   };
 }

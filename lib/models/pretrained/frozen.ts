@@ -2,12 +2,12 @@ import type { Backend, Feeds, Session } from '../../engine/backend.ts';
 import type { Tensor } from '../../engine/graph.ts';
 import type { PackedView } from '../../engine/packed-view.ts';
 import { pack, type Packing } from '../../engine/packing.ts';
-import { type Parameters, Transfer, type Weights } from '../../engine/parameters.ts';
+import { type Parameters, Transfer } from '../../engine/parameters.ts';
 import { type Room, steadyRoom } from '../../engine/room.ts';
 import type { Values } from '../../engine/shape.ts';
 import { type ModelFiles, requiredFile, weightFiles } from '../checkpoints/files.ts';
 import { readJson } from '../checkpoints/json-file.ts';
-import { readSafetensors } from '../checkpoints/safetensors.ts';
+import { readSafetensors, type StoredWeights } from '../checkpoints/safetensors.ts';
 import { MarkedTokenizer } from './tokenizer.ts';
 
 /** GPT-2's scores for this many tokens take 200 MB. */
@@ -26,7 +26,7 @@ export interface LanguageModelFiles {
   config: Record<string, unknown>;
   tokenizer: MarkedTokenizer;
   ids: Record<string, number>;
-  weights: Weights;
+  weights: StoredWeights;
 }
 
 export async function readLanguageModel(files: ModelFiles): Promise<LanguageModelFiles> {

@@ -116,10 +116,16 @@ export class BatchingScorer implements Scorer {
       slot.shared ||= sequence.shared;
       return slot;
     };
-    for (const example of examples) {
+    const firstPlaces = new Map<string, number>();
+    for (const [place, example] of examples.entries()) {
       const key = JSON.stringify([example.hypothesis, example.references]);
-      const known = this.rows.get(key);
-      const plan: RowPlan = known ? { sequences: [], finish: () => known } : this.judge.plan(example);
+      const [known, first] = [this.rows.get(key), firstPlaces.get(key)];
+      if (first === undefined) firstPlaces.set(key, place);
+      // Rows are finished in order, so an equal row's numbers will be there.
+      const plan: RowPlan =
+        known || first !== undefined
+          ? { sequences: [], finish: () => known ?? results[first!]! }
+          : this.judge.plan(example);
       const slots = plan.sequences.map(slotOf);
       waiting.push({ key, slots, finish: plan.finish });
     }

@@ -4,10 +4,11 @@ import type { Backend } from '../../../engine/backend.ts';
 import { Graph, type Tensor } from '../../../engine/graph.ts';
 import { embed, linear } from '../../../engine/layers.ts';
 import * as op from '../../../engine/ops.ts';
+import { Parameters } from '../../../engine/parameters.ts';
 import { padded } from '../../../engine/shape.ts';
 import { Frozen, type LanguageModelFiles } from '../../pretrained/frozen.ts';
 import { bertConfig, type EncoderConfig } from './config.ts';
-import { Encoder } from './encoder.ts';
+import { Encoder, withStandardNames, WORD_EMBEDDINGS } from './encoder.ts';
 
 /** The text on both sides of a missing piece. */
 export interface Gap {
@@ -32,16 +33,17 @@ export class Bert {
     const { graph } = this;
     this.config = bertConfig.parse(files.config);
     this.words = new Map(Object.entries(files.ids).map(([word, id]) => [id, word]));
-    const encoder = (this.encoder = new Encoder(graph, this.config, files.weights));
+    const parameters = new Parameters(graph, withStandardNames(files.weights, this.config));
+    const encoder = (this.encoder = new Encoder(this.config, parameters));
     this.gapRows = graph.input('int32', [-1]);
     const head = 'cls.predictions';
     const hidden = ACTIVATIONS.gelu(
       encoder.dense(embed(encoder.output, this.gapRows), `${head}.transform.dense`),
     );
-    const bias = encoder.parameters.get(`${head}.bias`);
-    this.scores = linear(encoder.norm(hidden, `${head}.transform`), encoder.table('word'), bias);
+    const bias = parameters.get(`${head}.bias`);
+    this.scores = linear(encoder.norm(hidden, `${head}.transform`), parameters.get(WORD_EMBEDDINGS), bias);
     this.best = op.topK(this.scores, 1).indices;
-    this.frozen = new Frozen(backend, encoder.parameters, encoder.view);
+    this.frozen = new Frozen(backend, parameters, encoder.view);
   }
 
   likeliestWords(gaps: readonly Gap[]): string[] {

@@ -1,12 +1,13 @@
 // The encoder of BERT (Devlin et al. 2019), which is also that of RoBERTa, XLM-R and DistilBERT.
 import { ACTIVATIONS } from '../../../engine/activations.ts';
 import { Dropout } from '../../../engine/dropout.ts';
-import type { Graph, Tensor } from '../../../engine/graph.ts';
+import type { Tensor } from '../../../engine/graph.ts';
 import { add, embed, layerNorm, linear } from '../../../engine/layers.ts';
 import { PackedView } from '../../../engine/packed-view.ts';
 import type { Packing } from '../../../engine/packing.ts';
-import { Parameters, type Weights } from '../../../engine/parameters.ts';
+import type { Parameters } from '../../../engine/parameters.ts';
 import { type HostTensor, padded } from '../../../engine/shape.ts';
+import type { StoredWeights } from '../../checkpoints/safetensors.ts';
 import type { EncoderConfig } from './config.ts';
 
 type Renaming = readonly (readonly [RegExp, string])[];
@@ -31,38 +32,46 @@ const renamed = (name: string, renaming: Renaming): string =>
   renaming.reduce((text, [pattern, replacement]) => text.replace(pattern, replacement), name);
 
 /** Under the names of a BERT that is saved without a head. */
-function withStandardNames(stored: Weights, { stem }: EncoderConfig): Weights {
+export function withStandardNames(
+  stored: StoredWeights,
+  { stem }: EncoderConfig,
+): Omit<StoredWeights, 'names'> {
   const find = (name: string): string => {
     const own = stem === 'distilbert' ? renamed(name, DISTILBERT_NAMES) : name;
     const candidates = [own, renamed(own, OLD_NAMES)].flatMap((bare) => [bare, `${stem}.${bare}`]);
     return candidates.find((candidate) => stored.shape(candidate)) ?? own;
   };
-  return { shape: (name) => stored.shape(find(name)), read: (name) => stored.read(find(name)) };
+  return {
+    shape: (name) => stored.shape(find(name)),
+    read: (name) => stored.read(find(name)),
+    readRow: (name, row) => stored.readRow(find(name), row),
+  };
 }
 
-/** Only the weights of its `config.layers` first layers are ever read. */
+export const WORD_EMBEDDINGS = 'embeddings.word_embeddings.weight';
+
+/** It takes weights under the standard names, and reads those of its first `config.layers` layers alone. */
 export class Encoder {
-  readonly parameters: Parameters;
   readonly view: PackedView;
   /** [tokens, width] */
   readonly output: Tensor;
   private readonly positions: Tensor;
 
   constructor(
-    graph: Graph,
     private readonly config: EncoderConfig,
-    weights: Weights,
+    private readonly parameters: Parameters,
   ) {
-    this.parameters = new Parameters(graph, withStandardNames(weights, config));
+    const { graph } = parameters;
     const heads = { count: config.heads, width: config.width / config.heads };
     const view = (this.view = new PackedView(graph, heads, new Dropout(null)));
     this.positions = graph.input('int32', [-1]);
     const attention = { scale: heads.width ** -0.5, dropoutRate: 0 };
+    const table = (kind: string): Tensor => this.get('weight', `embeddings.${kind}_embeddings`);
     const residual = (x: Tensor, change: Tensor, name: string): Tensor =>
       this.norm(add(x, this.dense(change, `${name}.dense`)), name);
 
-    let x = add(embed(this.table('word'), view.ids), embed(this.table('position'), this.positions));
-    if (config.stem !== 'distilbert') x = add(x, embed(this.table('token_type'), graph.int([0])));
+    let x = add(embed(parameters.get(WORD_EMBEDDINGS), view.ids), embed(table('position'), this.positions));
+    if (config.stem !== 'distilbert') x = add(x, embed(table('token_type'), graph.int([0])));
     x = this.norm(x, 'embeddings');
     for (let index = 0; index < config.layers; index++) {
       const layer = `encoder.layer.${index}`;
@@ -76,10 +85,6 @@ export class Encoder {
       x = residual(x, hidden, `${layer}.output`);
     }
     this.output = x;
-  }
-
-  table(kind: 'word' | 'position' | 'token_type'): Tensor {
-    return this.get('weight', `embeddings.${kind}_embeddings`);
   }
 
   dense(x: Tensor, ...names: string[]): Tensor {

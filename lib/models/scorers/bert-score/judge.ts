@@ -2,15 +2,15 @@
 import type { Backend } from '../../../engine/backend.ts';
 import { Graph, type Tensor } from '../../../engine/graph.ts';
 import * as op from '../../../engine/ops.ts';
-import type { Weights } from '../../../engine/parameters.ts';
 import type { Values } from '../../../engine/shape.ts';
 import type { ScoredExample } from '../../../metrics/metric.ts';
 import { type ModelFiles, weightFiles } from '../../checkpoints/files.ts';
-import { readSafetensors } from '../../checkpoints/safetensors.ts';
+import { readSafetensors, type StoredWeights } from '../../checkpoints/safetensors.ts';
 import type { EncoderConfig } from '../../families/bert/config.ts';
-import { Encoder } from '../../families/bert/encoder.ts';
+import { Encoder, withStandardNames, WORD_EMBEDDINGS } from '../../families/bert/encoder.ts';
 import { Frozen } from '../../pretrained/frozen.ts';
 import { BatchingScorer, type Judge, type RowPlan, type Sequence } from '../batching-scorer.ts';
+import { ParametersWithFedWords } from '../fed-words.ts';
 import type { ScorerOptions } from '../scorer.ts';
 import { greedyF1 } from './matching.ts';
 import { readEncoderConfig } from './source.ts';
@@ -20,6 +20,7 @@ const settled = (score: number): RowPlan => ({ sequences: [], finish: () => [sco
 
 class BertScoreJudge implements Judge {
   readonly graph = new Graph();
+  private readonly parameters: ParametersWithFedWords;
   private readonly encoder: Encoder;
   private readonly vectors: Tensor;
   private readonly frozen: Frozen;
@@ -28,13 +29,18 @@ class BertScoreJudge implements Judge {
   constructor(
     backend: Backend,
     private readonly config: EncoderConfig,
-    weights: Weights,
+    weights: StoredWeights,
     private readonly tokenizer: SentenceTokenizer,
     private readonly report: ScorerOptions['report'],
   ) {
-    const { output, parameters, view } = (this.encoder = new Encoder(this.graph, config, weights));
+    this.parameters = new ParametersWithFedWords(
+      this.graph,
+      withStandardNames(weights, config),
+      WORD_EMBEDDINGS,
+    );
+    const { output, view } = (this.encoder = new Encoder(config, this.parameters));
     this.vectors = op.multiply(output, op.rsqrt(op.sum(op.square(output), [1], true)));
-    this.frozen = new Frozen(backend, parameters, view);
+    this.frozen = new Frozen(backend, this.parameters, view);
   }
 
   plan(example: ScoredExample): RowPlan {
@@ -59,10 +65,11 @@ class BertScoreJudge implements Judge {
 
   run(batch: readonly Sequence[]): Values[] {
     const sequences = batch.map(({ ids }) => ids);
+    const words = this.parameters.wordsOf(sequences.flat());
     const all = this.frozen.call(
-      batch,
+      sequences.map((ids) => ({ ids: ids.map(words.idOf) })),
       (_, packing) => ({
-        feeds: this.encoder.feeds(sequences, packing),
+        feeds: [...this.encoder.feeds(sequences, packing), words.feed(packing.tokens)],
         realShare: packing.slotOfToken.length / packing.tokens,
       }),
       this.vectors,

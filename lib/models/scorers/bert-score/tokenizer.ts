@@ -47,6 +47,7 @@ export class SentenceTokenizer {
   readonly frame: readonly number[];
   readonly maxLength: number;
   private readonly tokenizer: Encoding;
+  private readonly lowercases: boolean;
 
   static async read(files: ModelFiles, config: EncoderConfig): Promise<SentenceTokenizer> {
     const settings = await files.fetch(TOKENIZER_CONFIG);
@@ -54,14 +55,11 @@ export class SentenceTokenizer {
     return new SentenceTokenizer(files.name, config, json, settings ? await readJson(settings) : {});
   }
 
-  private constructor(
-    private readonly name: string,
-    private readonly config: EncoderConfig,
-    json: Json,
-    settings: Json,
-  ) {
+  private constructor(name: string, config: EncoderConfig, json: Json, settings: Json) {
     try {
-      this.tokenizer = new Tokenizer(withSettings(json, settings), {}) as Encoding;
+      const settled = withSettings(json, settings);
+      this.tokenizer = new Tokenizer(settled, {}) as Encoding;
+      this.lowercases = (settled.normalizer as Json | null)?.lowercase === true;
       this.frame = this.tokenizer.encode('').ids;
       if (this.frame.length !== 2) throw new Error('it does not put a token before and after a sentence');
     } catch (error) {
@@ -72,10 +70,8 @@ export class SentenceTokenizer {
 
   /** Text that spells a special token is that token. */
   encode(text: string): { ids: number[]; cut: boolean } {
-    const { ids } = this.tokenizer.encode(strip(text));
-    // XLA would take the last row for an id past it.
-    if (!ids.every((id) => id < this.config.vocabulary))
-      throw new InvalidInputError(`the tokenizer of ${this.name} has tokens that its embeddings lack`);
+    // At the end of a word JavaScript would make it a final sigma, and transformers does not.
+    const { ids } = this.tokenizer.encode(strip(this.lowercases ? text.replaceAll('Σ', 'σ') : text));
     const cut = ids.length > this.maxLength;
     return { ids: cut ? [...ids.slice(0, this.maxLength - 1), ids.at(-1)!] : ids, cut };
   }

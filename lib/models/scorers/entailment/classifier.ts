@@ -5,14 +5,15 @@ import { Graph, type Tensor } from '../../../engine/graph.ts';
 import { linear } from '../../../engine/layers.ts';
 import * as op from '../../../engine/ops.ts';
 import { PackedTargetView, PackedView } from '../../../engine/packed-view.ts';
-import { Parameters, type Weights } from '../../../engine/parameters.ts';
 import { padded, type Values } from '../../../engine/shape.ts';
 import { bart } from '../../families/bart/bart.ts';
 import type { BartConfig } from '../../families/bart/config.ts';
 import { Frozen } from '../../pretrained/frozen.ts';
+import { ParametersWithFedWords, type RowWeights } from '../fed-words.ts';
 
 export class BartClassifier {
   readonly graph = new Graph();
+  private readonly parameters: ParametersWithFedWords;
   private readonly frozen: Frozen;
   private readonly target: PackedTargetView;
   /** Only the last token of each sequence. */
@@ -23,10 +24,10 @@ export class BartClassifier {
   constructor(
     backend: Backend,
     private readonly config: BartConfig,
-    weights: Weights,
+    weights: RowWeights,
   ) {
     const { graph } = this;
-    const parameters = new Parameters(graph, weights);
+    const parameters = (this.parameters = new ParametersWithFedWords(graph, weights, 'model.shared.weight'));
     const layers = bart(config, parameters);
     const source = new PackedView(graph, layers.heads, new Dropout(null));
     const memory = layers.encode(source);
@@ -47,11 +48,13 @@ export class BartClassifier {
   /** [sequences, labels]. Each sequence closes with the end token, where its class is read. */
   probabilities(sequences: readonly { ids: readonly number[] }[]): Values {
     const { target, ends } = this;
+    const start = this.config.decoder_start_token_id;
+    const words = this.parameters.wordsOf([start, ...sequences.flatMap(({ ids }) => ids)]);
     return this.frozen.call(
-      sequences,
+      sequences.map(({ ids }) => ({ ids: ids.map(words.idOf) })),
       (batch, packing, room) => {
         // The decoder reads the source again, one place later, so both have one layout.
-        const shifted = batch.map(({ ids }) => [this.config.decoder_start_token_id, ...ids.slice(0, -1)]);
+        const shifted = batch.map(({ ids }) => [words.idOf(start), ...ids.slice(0, -1)]);
         let end = 0;
         const lastTokens = batch.map(({ ids }) => (end += ids.length) - 1);
         const count = room.size('sequences', batch.length);
@@ -63,6 +66,7 @@ export class BartClassifier {
             ...target.sourceFeeds(packing, packing),
             ...ends.feeds([], ofEnds),
             ...ends.sourceFeeds(ofEnds, packing),
+            words.feed(packing.tokens + 1),
             [this.lastTokens, padded(lastTokens, count)],
           ],
           realShare: batch.length / count,

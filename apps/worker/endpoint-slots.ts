@@ -1,3 +1,4 @@
+import { totalmem } from 'node:os';
 import { type EndpointSlot, endpointId } from '../../lib/domain/endpoint.ts';
 import { enginesFor } from '../../lib/engine/runtime/engines.ts';
 import { type Endpoint, readEndpoints } from '../../lib/models/endpoint/config.ts';
@@ -35,7 +36,7 @@ export class EndpointSlots implements RunningSlot {
   }
 
   idleSeconds(): number {
-    return Math.min(...this.started.map((slot) => slot.idleSeconds()));
+    return Math.min(process.uptime(), ...this.started.map((slot) => slot.idleSeconds()));
   }
 
   async close(): Promise<void> {
@@ -46,7 +47,7 @@ export class EndpointSlots implements RunningSlot {
   private start(endpoint: string, index: number): RunningSlot {
     // The engine is never loaded.
     const [engine] = enginesFor(this.context.settings.engine, 'cpu');
-    const place = { index, gpuId: null, name: endpoint, engine, memoryBytes: Infinity, threads: undefined };
+    const place = { index, gpuId: null, name: endpoint, engine, memoryBytes: totalmem(), threads: undefined };
     this.started.push(startSlot(this.context, { ...place, endpoint }));
     return this.started.at(-1)!;
   }

@@ -6,6 +6,7 @@ import type { Experiment } from '../../../lib/client/index.ts';
 import type { Split } from '../../../lib/domain/dataset.ts';
 import { SETTING_NAMES } from '../../../lib/domain/spec.ts';
 import { metricsIn } from '../../../lib/metrics/scores.ts';
+import { whole } from '../../../lib/platform/numbers.ts';
 import { metricLabel } from '../../../lib/reports/cells.ts';
 import { addressOf, datasetPath } from '../data/address.ts';
 import { Copy } from '../parts/buttons.tsx';
@@ -26,6 +27,17 @@ function data({ id, spec, provenance }: Experiment, split: Split): ReactNode {
   );
 }
 
+function served({ endpoint }: Experiment['provenance']): [string, ReactNode][] {
+  if (!endpoint) return [];
+  const tokens = (count: number | null): string => (count === null ? 'not reported' : whole(count));
+  return [
+    ['Served model', mono(endpoint.models.join(', ')) ?? 'not reported'],
+    ['Requests', whole(endpoint.requests)],
+    ['Prompt tokens', tokens(endpoint.promptTokens)],
+    ['Completion tokens', tokens(endpoint.completionTokens)],
+  ];
+}
+
 export function Provenance({ experiment }: { experiment: Experiment }): ReactNode {
   const { id, spec, provenance, scores } = experiment;
   const validated: [string, ReactNode][] = provenance.validationData
@@ -43,6 +55,7 @@ export function Provenance({ experiment }: { experiment: Experiment }): ReactNod
               ...validated,
               ['Test data', data(experiment, 'test')],
               ['Model revision', mono(provenance.modelRevision)],
+              ...served(provenance),
               ['Code version', mono(provenance.codeVersion)],
               ['Engine version', provenance.engineVersion],
               ['Computed with', provenance.engine],

@@ -1,12 +1,11 @@
 import { z } from 'zod';
 import { AUTOMATIC_NAMES } from '../metrics/descriptions.ts';
-import { label } from '../platform/validation.ts';
 import { gainSchema } from './types.ts';
 
 const metricSchema = z.string();
 
 export const contrastQuerySchema = z.strictObject({
-  metric: label(100)
+  metric: metricSchema
     .default('sentenceBleu')
     .describe(
       `What sentences are ranked and groups are scored by: ${AUTOMATIC_NAMES.join(', ')}, or a rating's name`,

@@ -5,6 +5,7 @@ import { byMetric, type Score, type Scores, scoresOf, sentenceScore } from '../m
 import { compareMeans, compareRuns, type PairedTest, type Run } from '../metrics/significance.ts';
 import { InvalidInputError } from '../platform/errors.ts';
 import { counted, whole } from '../platform/numbers.ts';
+import { quote } from '../platform/validation.ts';
 import { isComparable, labelOf, leftOutOf, ratingWarnings } from './contrast-measures.ts';
 import { type Pair, pairUp, referencesDiffer } from './contrast-pairs.ts';
 import { contrastQuerySchema, type Contrast, type ContrastQuery } from './contrast-schema.ts';
@@ -166,10 +167,12 @@ export function contrastExperiments(
   const { overall, leftOut, warnings: ofRatings } = overallOf(pairs, sides);
   const chosen = overall.find((one) => one.metric === metric);
   if (!chosen) {
-    const reason =
-      leftOut.find((one) => one.metric === metric)?.reason ?? `the two were not scored by ${metric}`;
+    const reason = leftOut.find((one) => one.metric === metric)?.reason;
     const others = overall.map((one) => one.metric).join(', ');
-    throw new InvalidInputError(`${metric} cannot be compared: ${reason}; choose one of ${others}`);
+    const refusal = reason
+      ? `${metric} cannot be compared: ${reason}`
+      : `neither has the score ${quote(metric)}`;
+    throw new InvalidInputError(`${refusal}; choose one of ${others}`);
   }
   const shared = sides.having(pairs, metric);
   const sentences = shared.map((pair) => scored(pair, sides, metric));

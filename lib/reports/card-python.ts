@@ -168,9 +168,14 @@ const fill = (lower: string): string => String.raw`def fill(template, question, 
         text = text.replace("[", "").replace("]", "")
     return single_spaced(text)`;
 
-const generate = ({ beams, maxNewTokens }: Settings): string => `def generate(source):
+const generate = ({
+  beams,
+  maxNewTokens,
+}: Settings): string => `prefix = json.loads((folder / "verbalab.json").read_bytes())["sourcePrefix"]
+
+
+def generate(source):
     config = model.generation_config
-    prefix = json.loads((folder / "verbalab.json").read_bytes())["sourcePrefix"]
     opening = [] if config.forced_bos_token_id is None else [config.forced_bos_token_id]
     ids = opening + encode([prefix + source[0], *source[1:]])
     ids = torch.tensor([ids[: min(${MAX_TOKENS}, positions) - 1] + [config.eos_token_id]])

@@ -2,7 +2,7 @@ import type { AttentionSettings, KeysAndValues } from './attention.ts';
 import type { Feeds, Session } from './backend.ts';
 import { CachedView, type CacheLayout, emptied, newCache } from './cached-view.ts';
 import { ContinuedView } from './continued-view.ts';
-import type { Graph, Tensor } from './graph.ts';
+import type { Graph, Size, Tensor } from './graph.ts';
 import { type Heads, keyHeads } from './grid.ts';
 import * as op from './ops.ts';
 import { HIDDEN, pack } from './packing.ts';
@@ -27,31 +27,18 @@ export interface Prompt extends Continuation {
   last: number;
 }
 
-/**
- * Swaps the rows that one holder of keys serves with the groups: from [holders, rows of each, groups, ...] to
- * [holders, groups, rows of each, ...], or back. `sizes` are those of the second and third axis.
- */
-function swapped(x: Tensor, keys: Tensor, sizes: readonly number[], heads: number): Tensor {
-  const axes = [op.sizeAlong(keys, 0), ...sizes, heads, op.sizeAlong(x, 3)];
-  return op.transpose(op.reshape(x, axes), [0, 2, 1, 3, 4]);
-}
-
 /** Multiplies [rows, groups, heads of each, n] by `held`, each row of which serves equally many, and is read once. */
 function timesHeld(x: Tensor, held: Tensor, transposeB: boolean): Tensor {
   const [, groups, heads] = x.shape as [number, number, number];
-  const grouped = op.reshape(swapped(x, held, [-1, groups], heads), [
-    op.sizeAlong(held, 0),
-    groups,
-    -1,
-    op.sizeAlong(x, 3),
-  ]);
-  const product = op.batchMatMul(grouped, held, { transposeB });
-  return op.reshape(swapped(product, held, [groups, -1], heads), [
-    -1,
-    groups,
-    heads,
-    op.sizeAlong(product, 3),
-  ]);
+  const holders = op.sizeAlong(held, 0);
+  // Sees `y` as [holders, first, second, heads of each, n], swaps the first with the second, and gives it `outer` axes.
+  const swapped = (y: Tensor, first: number, second: number, outer: readonly Size[]): Tensor => {
+    const n = op.sizeAlong(y, 3);
+    const split = op.reshape(y, [holders, first, second, heads, n]);
+    return op.reshape(op.transpose(split, [0, 2, 1, 3, 4]), [...outer, n]);
+  };
+  const product = op.batchMatMul(swapped(x, -1, groups, [holders, groups, -1]), held, { transposeB });
+  return swapped(product, groups, -1, [-1, groups, heads]);
 }
 
 /**

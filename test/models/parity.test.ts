@@ -29,25 +29,33 @@ function expectAgreement(differences: Record<string, number>) {
     expect(difference, name).toBeLessThan(TOLERANCE);
 }
 
-describe.each([...TINY_MODELS, ...TINY_DECODERS].map((name) => [name, ENGINE] as const))('%s on %s', (name, engine) => {
-  const { parameters, norms, recipe, decoded } = expectedOf(name);
+/** Each costs XLA many compilations, and the Qwens have no op that Llama lacks. */
+const decoders = TINY_DECODERS.filter(
+  (name) => ENGINE !== 'xla' || process.env.VERBALAB_TEST_ALL || !name.includes('qwen'),
+);
 
-  test('logits, loss and every gradient agree', async () => {
-    const differences = await compareGradients(await testBackend(engine), name);
-    expectAgreement(differences);
-    expect(Object.keys(differences).sort()).toEqual(['logits', 'loss', ...parameters].sort());
-  });
+describe.each([...TINY_MODELS, ...decoders].map((name) => [name, ENGINE] as const))(
+  '%s on %s',
+  (name, engine) => {
+    const { parameters, norms, recipe, decoded } = expectedOf(name);
 
-  test.each([1, 3])('the weights agree after three clipped Adam steps, each in %i parts', async (parts) => {
-    expectAgreement(await compareSteps(await testBackend(engine), name, parts));
-    expect(Math.min(...norms)).toBeGreaterThan(recipe.clipNorm + TOLERANCE);
-  });
+    test('logits, loss and every gradient agree', async () => {
+      const differences = await compareGradients(await testBackend(engine), name);
+      expectAgreement(differences);
+      expect(Object.keys(differences).sort()).toEqual(['logits', 'loss', ...parameters].sort());
+    });
 
-  test('greedy and beam search give the same ids', async () => {
-    const differing = await compareDecoding(await testBackend(engine), name);
-    expect(Object.values(differing), JSON.stringify(differing)).toEqual(decoded.map(() => 0));
-  });
-});
+    test.each([1, 3])('the weights agree after three clipped Adam steps, each in %i parts', async (parts) => {
+      expectAgreement(await compareSteps(await testBackend(engine), name, parts));
+      expect(Math.min(...norms)).toBeGreaterThan(recipe.clipNorm + TOLERANCE);
+    });
+
+    test('greedy and beam search give the same ids', async () => {
+      const differing = await compareDecoding(await testBackend(engine), name);
+      expect(Object.values(differing), JSON.stringify(differing)).toEqual(decoded.map(() => 0));
+    });
+  },
+);
 
 const recipes = JSON.parse(readFileSync(modelFixture('recipes.json'), 'utf8'));
 

@@ -20,6 +20,7 @@ import { type Decoding, EncodedDecoding, PromptedDecoding } from './stepper.ts';
 /**
  * A decoding batch is sized so that its cache stays near this while outputs are a little longer than their sources.
  * Each step reads all of the decoder's weights however few rows are left, so few large batches are the fastest.
+ * A decoder alone spends much of its time on reading prompts, which gains nothing by them, so it takes half.
  */
 const CACHE_BYTES = { cpu: 768 * 2 ** 20, gpu: 3 * 2 ** 30 };
 
@@ -100,7 +101,8 @@ export class Network {
     // Longest first: similar lengths share a batch, and a lack of memory shows at once.
     const order = [...sources.keys()].sort((a, b) => lengths[b]! - lengths[a]!);
     const outputs: Generated[] = [];
-    let budget = CACHE_BYTES[backend.onGpu ? 'gpu' : 'cpu'] / this.decoding.cache.bytesPerToken;
+    const bytes = CACHE_BYTES[backend.onGpu ? 'gpu' : 'cpu'] / ('encode' in this.architecture ? 1 : 2);
+    let budget = bytes / this.decoding.cache.bytesPerToken;
     for (let done = 0; done < order.length;) {
       const rows = batchSize(budget, lengths[order[done]!]!, beams, room);
       const batch = order.slice(done, done + rows);

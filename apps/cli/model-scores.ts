@@ -63,7 +63,7 @@ export async function scoreByModels(
 ): Promise<Map<string, ScoreWithSentences>> {
   const engine = engineChoice(options.engine);
   // All first, so that a wrong name does not wait for another metric's minutes.
-  const identities = await Promise.all(metrics.map((metric) => identify(metric, options)));
+  const identities = await Promise.all([...new Set(metrics)].map((metric) => identify(metric, options)));
   const { device: asked = 'auto' } = options;
   const device = asked !== 'auto' ? asked : (await listGpus(note)).length > 0 ? 'gpu' : 'cpu';
   const scores = new Map<string, ScoreWithSentences>();

@@ -98,6 +98,8 @@ export class BatchingScorer implements Scorer {
       tokens = 0;
       for (const { key, slots, finish } of waiting.splice(0)) {
         const values = finish(slots.map(({ output }) => output!));
+        if (!values.every(Number.isFinite))
+          throw new InvalidInputError(`the model gives numbers that are not finite (${this.signature})`);
         this.rows.offer(key, values);
         results.push([...values]);
       }
@@ -138,9 +140,6 @@ export class BatchingScorer implements Scorer {
     const outputs = this.judge.run([...batch.values()]);
     for (const [index, [key, slot]] of [...batch].entries()) {
       const output = (slot.output = outputs[index]!);
-      // Any comparison with NaN is false, so it would pass for a low score.
-      if (!Number.isFinite(output[0]))
-        throw new InvalidInputError(`the model gives numbers that are not finite (${this.signature})`);
       if (slot.shared) this.sequences.offer(key, output);
     }
   }

@@ -26,7 +26,7 @@ function objection(from, to) {
   const same = area === toArea && folder === toFolder;
   if (/^lib\/engine\/(xla|tensorflow)\//.test(to) && !same) return 'only lib/engine names an engine';
   const family =
-    to.startsWith('lib/models/families/') && !(same && ['families', 'registry.ts'].includes(part));
+    to.startsWith('lib/models/families/') && !(same && ['families', 'scorers', 'registry.ts'].includes(part));
   if (family && ['lib', 'apps'].includes(area)) return 'only the registry names a family';
   if (same || !['lib', 'apps'].includes(area)) return null;
   if (toArea !== 'lib') return `${area}/${folder} may import only from lib`;

@@ -62,3 +62,18 @@ export type LaidOutPrompting = Required<Prompting>;
 export function asksForPrompt({ prompt = null, shots = 0 }: Partial<PromptSettings>): boolean {
   return prompt !== null || shots > 0;
 }
+
+const LABEL_CHARACTERS = 20;
+
+/** A name for a prompt that fits a table: its first words, and six digits that tell it from others which share them. */
+export function promptLabel(prompt: string | null): string {
+  if (prompt === null) return 'default';
+  let hash = 0x811c9dc5;
+  for (const character of prompt) hash = Math.imul(hash ^ character.codePointAt(0)!, 0x01000193);
+  const words = Array.from(prompt.replace(/\s+/g, ' ').trim());
+  const start =
+    words.length > LABEL_CHARACTERS
+      ? `${words.slice(0, LABEL_CHARACTERS).join('').trimEnd()}…`
+      : words.join('');
+  return `${start} #${(hash >>> 8).toString(16).padStart(6, '0')}`;
+}

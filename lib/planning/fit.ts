@@ -6,7 +6,7 @@ import { familyFor } from '../models/lookup.ts';
 import { InvalidInputError } from '../platform/errors.ts';
 import { paced } from '../platform/paced.ts';
 import type { Catalog } from './catalog.ts';
-import { objectionToPrompt, promptWarning } from './prompt-checks.ts';
+import { objectionToPrompt, promptWarnings } from './prompt-checks.ts';
 import { UnusedSettings } from './unused-settings.ts';
 import { asUploaded, uploadFor } from './uploaded.ts';
 import { withoutHoldOut } from './validation-split.ts';
@@ -35,13 +35,13 @@ export async function fitToModels(
   identities: ReadonlyMap<string, ModelIdentity>,
   catalog: Catalog,
   refuse: (cell: Spec, objection: Objection) => void,
-  warnings: string[] = [],
+  warnings: string[],
 ): Promise<FittedCell[]> {
   const { versions, uploads } = catalog;
   const fitted: FittedCell[] = [];
   const seen = new Map<string, Spec>();
   const unused = new UnusedSettings();
-  const ofPrompts = new Set<string | undefined>();
+  const ofPrompts = new Set<string>();
   const withVectors = new Map<string, Promise<string>>();
   let uploaded = 0;
 
@@ -67,7 +67,7 @@ export async function fitToModels(
       refuse(cell, objection);
       continue;
     }
-    ofPrompts.add(promptWarning(usable));
+    for (const warning of promptWarnings(usable)) ofPrompts.add(warning);
     const outcome = await fit(usable).catch((error: unknown) => {
       if (!(error instanceof InvalidInputError)) throw error;
       refuse(cell, { setting: isUploaded(cell.model) ? 'model' : 'wordVectors', message: error.message });
@@ -86,6 +86,6 @@ export async function fitToModels(
     else if (uploaded === SWEEP_LIMITS.uploadedCells + 1) refuse(cell, TOO_MANY_UPLOADS);
   }
   for (const objection of unused.objections()) refuse(...objection);
-  warnings.push(...unused.warnings(), ...[...ofPrompts].filter((warning) => warning !== undefined));
+  warnings.push(...unused.warnings(), ...ofPrompts);
   return fitted;
 }

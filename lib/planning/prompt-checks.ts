@@ -20,8 +20,7 @@ export function objectionToPrompt({ prompt, masking }: Spec): Objection | undefi
   return message === undefined ? undefined : { setting: 'prompt', message };
 }
 
-/** Of a prompt that is sound, but may not do what its author expects. */
-export function promptWarning(spec: Spec): string | undefined {
+function placeholderWarning(spec: Spec): string | undefined {
   const { prompt, masking, shots } = spec;
   if (prompt === null || masking === 'none' || prompt.toLowerCase().includes(MARKERS.answer))
     return undefined;
@@ -33,4 +32,13 @@ export function promptWarning(spec: Spec): string | undefined {
   }
   if (shots > 0 || !trainsNothing(spec)) return undefined;
   return `masking: ${masking} wants ${MARKERS.answer} in each output, and neither the prompt nor a shot tells the model so`;
+}
+
+/** Of settings that are sound, but may not do what their author expects. */
+export function promptWarnings(spec: Spec): string[] {
+  const trainsWithShots = spec.shots > 0 && !trainsNothing(spec);
+  return [
+    placeholderWarning(spec),
+    trainsWithShots && `${spec.model} is fine-tuned with its shots in every prompt; epochs: 0 would only prompt it`,
+  ].filter((warning) => typeof warning === 'string');
 }

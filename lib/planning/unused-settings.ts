@@ -30,7 +30,7 @@ const RULES: Rule[] = [
   },
   {
     settings: OF_TRAINING,
-    reason: ({ model }) => isEndpoint(model) && `${model} is run by its server, as it is`,
+    reason: ({ model }) => isEndpoint(model) && `${model} cannot be trained or set up from here`,
   },
   { settings: ['beams'], reason: ({ model }) => isEndpoint(model) && `${model} has no beam search` },
   {
@@ -89,7 +89,7 @@ export class UnusedSettings {
 
   warnings(): string[] {
     return [...this.byReason].map(
-      ([reason, names]) => `${reason}, so those cells leave out ${inWords(names)}`,
+      ([reason, names]) => `some cells leave out ${inWords(names)}: ${reason}`,
     );
   }
 }

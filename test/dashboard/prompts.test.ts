@@ -21,7 +21,7 @@ describe.runIf(hasBrowser)('prompted models', () => {
     await site.client.uploadSplit('said', 'train', jsonLines(TRAIN));
     await site.client.uploadSplit('said', 'test', jsonLines(TEST));
     await site.client.uploadSplit('wordy', 'train', jsonLines(TRAIN));
-    await site.client.uploadSplit('wordy', 'test', jsonLines([TEST[1], rowOf('why not '.repeat(400))]));
+    await site.client.uploadSplit('wordy', 'test', jsonLines([TEST[1], rowOf('why not '.repeat(1500))]));
     await site.lab.startWorker();
     sweep = await site.run({ base: { ...base, shots: 2, epochs: 0 }, grid: { model: [LLAMA, 'copy'] }, include: [{ model: T5, epochs: 1 }] });
   });
@@ -54,7 +54,7 @@ describe.runIf(hasBrowser)('prompted models', () => {
   });
 
   it('refuses a prompt that is too long, at submission or else before the first step', async () => {
-    const tooLong = /the prompt of test row 2 \("why not .*…"\) has [\d,]+ tokens, and the model takes 512/;
+    const tooLong = /the prompt of test row 2 \("why not .*…"\) has [\d,]+ tokens, and the model takes 2,048/;
     const { errors } = await refusal(site.client.submitSweep({ base: { ...base, model: LLAMA, dataset: 'wordy' } }));
     expect(errors).toEqual([{ pointer: '/base/prompt', detail: expect.stringMatching(tooLong) }]);
     expect((await refusal(site.client.submitSweep({ base: { ...base, model: LLAMA, shots: 4 } }))).errors).toEqual([

@@ -25,7 +25,15 @@ it('gives each model of a grid the settings that it can act on, and says which i
     'endpoint:lab 0 none',
     'endpoint:lab 3 none',
   ]);
-  expect(planned.warnings).toMatchInlineSnapshot();
+  expect(planned.warnings).toMatchInlineSnapshot(`
+    [
+      "copy takes no adapter, so those cells leave out adapter",
+      "copy takes no prompt, so those cells leave out shots",
+      "rnn takes no adapter, so those cells leave out adapter",
+      "rnn takes no prompt, so those cells leave out shots",
+      "endpoint:lab is run by its server, as it is, so those cells leave out adapter",
+    ]
+  `);
 });
 
 it('keeps a rank for an adapter, an adapter for a training, and a training from an endpoint', async () => {

@@ -125,10 +125,12 @@ export class MarkedTokenizer {
     return spelt.map((content) => this.addedBySpelling.get(content)!).find(({ special }) => special)?.id;
   }
 
-  /** The special tokens that this tokenizer puts before any text, spelt out. */
+  /** What this tokenizer puts before a text that stands alone, spelt out: special tokens, and maybe a space. */
   get opening(): string {
     const { tokens } = this.stages.post_processor?.([''], null, true) ?? { tokens: [''] };
-    return tokens.slice(0, tokens.indexOf('')).join('');
+    const special = tokens.slice(0, tokens.indexOf('')).join('');
+    const spacesFirst = this.encodeText('a', false).join() !== this.encodeText('a', false, 1).join();
+    return special && spacesFirst ? `${special} ` : special;
   }
 
   /** The tokens that end a turn or a line. */

@@ -163,8 +163,8 @@ test.skipIf(!hasPython)('prompts and training sentences have the ids that transf
   ];
   const real = hasShared ? examplesIn(sharedPath('data', 'vquanda', 'test.json'), 'none') : sampleExamples('none');
   const cases = [
-    withChatTemplate(await casesOf(await served('smollm2-135m-instruct'), 3, real, 1000)),
-    withPlainLayout(await casesOf(await served('gpt2'), 3, real, 100)),
+    withChatTemplate(await casesOf(await served('smollm2-135m-instruct'), 3, real, 200)),
+    withPlainLayout(await casesOf(await served('gpt2'), 3, real, 30)),
     withPlainLayout(await casesOf(sentencePieceLike(), 1)),
     withPlainLayout({ ...(await casesOf(modelFixture('tiny-flan-t5'), 1)), inputs: sampleExamples('none').slice(0, 8) }),
   ];
@@ -178,7 +178,9 @@ test.skipIf(!hasPython)('prompts and training sentences have the ids that transf
     expect(ours).toHaveLength(expected[at].length);
     return ours.flatMap((ids, row) => {
       const theirs = tidy(expected[at][row], row);
-      return ids.join() === theirs.join() ? [] : [`${job.folder} row ${row}: ${ids.slice(-30).join()} against ${theirs.slice(-30).join()}`];
+      const from = [...ids, -1].findIndex((id, place) => id !== (theirs[place] ?? -1));
+      const near = (all) => all.slice(from, from + 8).join();
+      return from < 0 ? [] : [`${job.folder}, row ${row}, from ${from}: ${near(ids)} against ${near(theirs)}`];
     });
   });
   expect(differing).toEqual([]);

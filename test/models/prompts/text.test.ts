@@ -52,7 +52,26 @@ describe('a template', () => {
 
   // Stored results were made with them: raise ENGINE_VERSION with any change.
   it('has the defaults of the stored results', () => {
-    expect(DEFAULT_PROMPTS).toMatchInlineSnapshot();
+    expect(DEFAULT_PROMPTS).toMatchInlineSnapshot(`
+      {
+        "answer": "Rewrite the question and its answer as one full sentence. Keep [answer] as it is.
+      Question: {question}
+      Answer: {answer}
+      Sentence:",
+        "answer+entity": "Rewrite the question and its answer as one full sentence. Keep [answer] and [entity] as they are.
+      Question: {question}
+      Answer: {answer}
+      Sentence:",
+        "none": "Rewrite the question and its answer as one full sentence.
+      Question: {question}
+      Answer: {answer}
+      Sentence:",
+        "target": "Rewrite the question and its answer as one full sentence. Write [answer] in place of the answer.
+      Question: {question}
+      Answer: {answer}
+      Sentence:",
+      }
+    `);
   });
 });
 
@@ -61,7 +80,13 @@ describe('shots', () => {
 
   it('follow the seed alone, and more add to fewer', () => {
     const three = keysOf({ shots: 3 });
-    expect(three).toMatchInlineSnapshot();
+    expect(three).toMatchInlineSnapshot(`
+      [
+        "which river flows through cairo",
+        "who is the composer of the opera carmen",
+        "what is the birthplace of napoleon",
+      ]
+    `);
     for (const masking of MASKINGS) expect(keysOf({ shots: 5, masking }).slice(0, 3)).toEqual(three);
     expect(keysOf({ shots: 3, seed: 2 })).not.toEqual(three);
   });

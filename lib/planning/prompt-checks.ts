@@ -39,6 +39,7 @@ export function promptWarnings(spec: Spec): string[] {
   const trainsWithShots = spec.shots > 0 && !trainsNothing(spec);
   return [
     placeholderWarning(spec),
-    trainsWithShots && `${spec.model} is fine-tuned with its shots in every prompt; epochs: 0 would only prompt it`,
+    trainsWithShots &&
+      `${spec.model} is fine-tuned with its shots in every prompt; epochs: 0 would only prompt it`,
   ].filter((warning) => typeof warning === 'string');
 }

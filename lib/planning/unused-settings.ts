@@ -88,8 +88,6 @@ export class UnusedSettings {
   }
 
   warnings(): string[] {
-    return [...this.byReason].map(
-      ([reason, names]) => `some cells leave out ${inWords(names)}: ${reason}`,
-    );
+    return [...this.byReason].map(([reason, names]) => `some cells leave out ${inWords(names)}: ${reason}`);
   }
 }

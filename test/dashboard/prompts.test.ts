@@ -10,20 +10,31 @@ const [LLAMA, T5] = [modelFixture('tiny-llama'), modelFixture('tiny-flan-t5')];
 const rowOf = (question: string) => ({ question, answer: 'Oslo', sentence: `Oslo, said ${question}` });
 const TRAIN = ['Ann', 'Bob', 'Cy'].map(rowOf);
 const TEST = [HOSTILE, 'Ann', 'Bob', 'Cy'].map(rowOf);
-const base = { dataset: 'said', masking: 'none', case: 'keep', maxNewTokens: 4, prompt: 'Q: {question}\nA: {answer}' };
+const base = {
+  dataset: 'said',
+  masking: 'none',
+  case: 'keep',
+  maxNewTokens: 4,
+  prompt: 'Q: {question}\nA: {answer}',
+};
 
 describe.runIf(hasBrowser)('prompted models', () => {
   let site, sweep;
-  const promptsOf = ({ id }) => Promise.all(TEST.map(async (_, at) => (await site.client.getPrompt(id, at + 1)).text));
+  const promptsOf = ({ id }) =>
+    Promise.all(TEST.map(async (_, at) => (await site.client.getPrompt(id, at + 1)).text));
 
   beforeAll(async () => {
     site = await openDashboard();
     await site.client.uploadSplit('said', 'train', jsonLines(TRAIN));
     await site.client.uploadSplit('said', 'test', jsonLines(TEST));
     await site.client.uploadSplit('wordy', 'train', jsonLines(TRAIN));
-    await site.client.uploadSplit('wordy', 'test', jsonLines([TEST[1], rowOf('why not '.repeat(1500))]));
+    await site.client.uploadSplit('wordy', 'test', jsonLines([TEST[1], rowOf('why not '.repeat(1200))]));
     await site.lab.startWorker();
-    sweep = await site.run({ base: { ...base, shots: 2, epochs: 0 }, grid: { model: [LLAMA, 'copy'] }, include: [{ model: T5, epochs: 1 }] });
+    sweep = await site.run({
+      base: { ...base, shots: 2, epochs: 0 },
+      grid: { model: [LLAMA, 'copy'] },
+      include: [{ model: T5, epochs: 1 }],
+    });
   });
   afterAll(() => site.close());
 
@@ -32,12 +43,20 @@ describe.runIf(hasBrowser)('prompted models', () => {
     const [llama, copy, t5] = sweep.experiments;
     const [chats, plain] = [await promptsOf(llama), await promptsOf(t5)];
     const shots = plain.map((text) => [...text.matchAll(/Oslo, said (\w+)/g)].map((found) => found[1]));
-    expect(shots.slice(1).map((names) => names.toSorted())).toEqual([['Bob', 'Cy'], ['Ann', 'Cy'], ['Ann', 'Bob']]);
+    expect(shots.slice(1).map((names) => names.toSorted())).toEqual([
+      ['Bob', 'Cy'],
+      ['Ann', 'Cy'],
+      ['Ann', 'Bob'],
+    ]);
     const asked = (name) => `Q: ${name}\nA: Oslo`;
     const turn = (name) => `<|im_start|>user\n${asked(name)}<|im_end|>\n<|im_start|>assistant\n`;
     for (const [at, { question }] of TEST.entries()) {
-      expect(plain[at]).toBe(shots[at].map((name) => `${asked(name)} Oslo, said ${name}\n\n`).join('') + asked(question));
-      expect(chats[at]).toBe(shots[at].map((name) => `${turn(name)}Oslo, said ${name}<|im_end|>\n`).join('') + turn(question));
+      expect(plain[at]).toBe(
+        shots[at].map((name) => `${asked(name)} Oslo, said ${name}\n\n`).join('') + asked(question),
+      );
+      expect(chats[at]).toBe(
+        shots[at].map((name) => `${turn(name)}Oslo, said ${name}<|im_end|>\n`).join('') + turn(question),
+      );
     }
     expect((await refusal(site.client.getPrompt(copy.id, 1))).status).toBe(404);
     expect((await refusal(site.client.getPrompt(llama.id, 5))).status).toBe(404);
@@ -45,7 +64,9 @@ describe.runIf(hasBrowser)('prompted models', () => {
 
   it('stores no weights of an untrained model, and verbalizes with the same shots', async () => {
     const { id, provenance } = sweep.experiments[0];
-    const { files } = await site.lab.db.artifact.findFirstOrThrow({ where: { trainingKey: provenance.trainingKey } });
+    const { files } = await site.lab.db.artifact.findFirstOrThrow({
+      where: { trainingKey: provenance.trainingKey },
+    });
     expect(files.filter(({ name }) => name.endsWith('.safetensors'))).toEqual([]);
     const inputs = TEST.map(({ question, answer }) => ({ question, answer }));
     const { outputs } = await site.client.verbalize(id, { inputs });
@@ -55,18 +76,22 @@ describe.runIf(hasBrowser)('prompted models', () => {
 
   it('refuses a prompt that is too long, at submission or else before the first step', async () => {
     const tooLong = /the prompt of test row 2 \("why not .*…"\) has [\d,]+ tokens, and the model takes 2,048/;
-    const { errors } = await refusal(site.client.submitSweep({ base: { ...base, model: LLAMA, dataset: 'wordy' } }));
+    const { errors } = await refusal(
+      site.client.submitSweep({ base: { ...base, model: LLAMA, dataset: 'wordy' } }),
+    );
     expect(errors).toEqual([{ pointer: '/base/prompt', detail: expect.stringMatching(tooLong) }]);
-    expect((await refusal(site.client.submitSweep({ base: { ...base, model: LLAMA, shots: 4 } }))).errors).toEqual([
-      { pointer: '/base/shots', detail: expect.stringContaining('have only 3 questions') },
-    ]);
+    expect(
+      (await refusal(site.client.submitSweep({ base: { ...base, model: LLAMA, shots: 4 } }))).errors,
+    ).toEqual([{ pointer: '/base/shots', detail: expect.stringContaining('have only 3 questions') }]);
 
     // Past the API, as when the data has yet to be downloaded.
     const { id } = await site.lab.submit({}, { ...base, model: LLAMA, dataset: 'wordy' });
     expect(await site.lab.finished(id)).toBe('failed');
     const [failed] = (await site.client.listExperiments(id)).items;
     expect(failed.error).toMatchObject({ kind: 'invalid', message: expect.stringMatching(tooLong) });
-    expect(await site.lab.db.lossPoint.count({ where: { trainingKey: failed.provenance.trainingKey } })).toBe(0);
+    expect(await site.lab.db.lossPoint.count({ where: { trainingKey: failed.provenance.trainingKey } })).toBe(
+      0,
+    );
   });
 
   it('shows the prompt behind a prediction, also one that came in an archive', async () => {

@@ -10,11 +10,16 @@ const catalog = {
   endpoints: [{ model: 'endpoint:lab', revision: 'served@1' }],
 };
 const LM = 'smollm2-135m-instruct';
-const plan = (base, grid = {}) => planSweep(parseSweep({ base: { dataset: 'sample', ...base }, grid }), catalog);
-const cellsOf = ({ experiments }, ...names) => experiments.map(({ spec }) => names.map((name) => spec[name]).join(' '));
+const plan = (base, grid = {}) =>
+  planSweep(parseSweep({ base: { dataset: 'sample', ...base }, grid }), catalog);
+const cellsOf = ({ experiments }, ...names) =>
+  experiments.map(({ spec }) => names.map((name) => spec[name]).join(' '));
 
 it('gives each model of a grid the settings that it can act on, and says which it left out', async () => {
-  const planned = await plan({}, { model: ['copy', 'rnn', LM, 'endpoint:lab'], shots: [0, 3], adapter: ['none', 'lora'] });
+  const planned = await plan(
+    {},
+    { model: ['copy', 'rnn', LM, 'endpoint:lab'], shots: [0, 3], adapter: ['none', 'lora'] },
+  );
   expect(cellsOf(planned, 'model', 'shots', 'adapter')).toEqual([
     'copy 0 none',
     'rnn 0 none',
@@ -27,24 +32,25 @@ it('gives each model of a grid the settings that it can act on, and says which i
   ]);
   expect(planned.warnings).toMatchInlineSnapshot(`
     [
-      "copy takes no adapter, so those cells leave out adapter",
-      "copy takes no prompt, so those cells leave out shots",
-      "rnn takes no adapter, so those cells leave out adapter",
-      "rnn takes no prompt, so those cells leave out shots",
-      "endpoint:lab is run by its server, as it is, so those cells leave out adapter",
+      "some cells leave out adapter: copy takes no adapter",
+      "some cells leave out shots: copy takes no prompt",
+      "some cells leave out adapter: rnn takes no adapter",
+      "some cells leave out shots: rnn takes no prompt",
+      "some cells leave out adapter: endpoint:lab cannot be trained or set up from here",
+      "smollm2-135m-instruct is fine-tuned with its shots in every prompt; epochs: 0 would only prompt it",
     ]
   `);
 });
 
 it('keeps a rank for an adapter, an adapter for a training, and a training from an endpoint', async () => {
   const grid = { epochs: [0, 2], adapter: ['none', 'lora'], loraRank: [4, 16] };
-  expect(cellsOf(await plan({ model: 't5-small' }, grid), 'epochs', 'adapter', 'loraRank', 'learningRate')).toEqual([
-    '0 none 8 0.0001',
-    '2 none 8 0.0001',
-    '2 lora 4 0.001',
-    '2 lora 16 0.001',
-  ]);
-  const mixed = await plan({ epochs: 2, beams: 4, precision: 'bf16' }, { model: ['t5-small', 'endpoint:lab'] });
+  expect(
+    cellsOf(await plan({ model: 't5-small' }, grid), 'epochs', 'adapter', 'loraRank', 'learningRate'),
+  ).toEqual(['0 none 8 0.0001', '2 none 8 0.0001', '2 lora 4 0.001', '2 lora 16 0.001']);
+  const mixed = await plan(
+    { epochs: 2, beams: 4, precision: 'bf16' },
+    { model: ['t5-small', 'endpoint:lab'] },
+  );
   expect(cellsOf(mixed, 'epochs', 'beams', 'precision')).toEqual(['2 4 bf16', '0 1 fp32']);
 });
 

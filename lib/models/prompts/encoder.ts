@@ -4,12 +4,14 @@ import { type MarkedText, spell } from '../../domain/marked-text.ts';
 import type { LaidOutPrompting } from '../../domain/prompt.ts';
 import { InvalidInputError } from '../../platform/errors.ts';
 import { whole } from '../../platform/numbers.ts';
+import { type Alphabet, StandIns } from '../pretrained/stand-ins.ts';
 import { MAX_TOKENS, TextEncoder, type TextFormat } from '../pretrained/text-encoder.ts';
 import type { Pair } from '../seq2seq/objective.ts';
 import { messagesFor } from './messages.ts';
 import { fromPlainText, toPlainText } from './plain-text.ts';
 
 const QUOTED_CHARACTERS = 80;
+const ANY_TEXT: Alphabet = { rewrite: (text) => text, canWrite: () => true };
 
 /** `excess` is what `excessOf` said. */
 export function tooLong(row: string, { question }: ModelInput, excess: string): string {
@@ -47,6 +49,11 @@ export class PromptEncoder extends TextEncoder {
 
   protected override templateOf(input: ModelInput, ids: readonly number[]): MarkedText {
     return fromPlainText(input, spell(this.checkpoint.tokenizer.decode(ids)));
+  }
+
+  /** A model that goes on from its prompt has tokens for bytes, and is given every word as it is. */
+  protected override standIns(input: ModelInput): StandIns {
+    return this.prompting.layout.reply ? new StandIns(input, ANY_TEXT) : super.standIns(input);
   }
 
   private contentsFor(input: ModelInput): string[] {

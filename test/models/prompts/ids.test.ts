@@ -59,7 +59,10 @@ const added = (id: number, content: string, more = {}) => ({
 
 /** As Llama 2's: it spells spaces as "▁", falls back on bytes, and opens each text with a token. */
 function sentencePieceLike(chatTemplate?: string) {
-  const bytes = Array.from({ length: 256 }, (_, at) => `<0x${at.toString(16).toUpperCase().padStart(2, '0')}>`);
+  const bytes = Array.from(
+    { length: 256 },
+    (_, at) => `<0x${at.toString(16).toUpperCase().padStart(2, '0')}>`,
+  );
   const tokens = ['<unk>', '<s>', '</s>', ...bytes, ...'▁abcdefghijklmnopqrstuvwxyz'.split(''), '▁t', '▁a'];
   const text = { Sequence: { id: 'A', type_id: 0 } };
   const single = [{ SpecialToken: { id: '<s>', type_id: 0 } }, text];
@@ -77,7 +80,11 @@ function sentencePieceLike(chatTemplate?: string) {
       },
       decoder: {
         type: 'Sequence',
-        decoders: [{ type: 'Replace', pattern: { String: '▁' }, content: ' ' }, { type: 'ByteFallback' }, { type: 'Fuse' }],
+        decoders: [
+          { type: 'Replace', pattern: { String: '▁' }, content: ' ' },
+          { type: 'ByteFallback' },
+          { type: 'Fuse' },
+        ],
       },
       model: {
         type: 'BPE',
@@ -116,7 +123,10 @@ function withChatTemplate({ encoder, prompting, folder, inputs, trained }) {
     ...trained.map((example) => [...messagesFor(prompting, example), said(example)]),
   ];
   const { end } = prompting.layout.reply;
-  const ours = [...encoder.sources(inputs), ...encoder.pairs(trained).map(({ source, target }) => [...source, ...target])];
+  const ours = [
+    ...encoder.sources(inputs),
+    ...encoder.pairs(trained).map(({ source, target }) => [...source, ...target]),
+  ];
   // Nothing is learnt past the end of the turn.
   const upToEnd = (ids, at) => (at < inputs.length ? ids : ids.slice(0, ids.lastIndexOf(end) + 1));
   return { job: { folder, chats }, ours, tidy: upToEnd };
@@ -148,7 +158,10 @@ test.skipIf(!hasPython)('prompts and training sentences have the ids that transf
     variantOf('tiny-qwen3', {
       'tokenizer.json': (json) => {
         const size = Object.keys(json.model.vocab).length;
-        const more = [added(size, '<think>', { special: false }), added(size + 1, '</think>', { special: false, lstrip: true })];
+        const more = [
+          added(size, '<think>', { special: false }),
+          added(size + 1, '</think>', { special: false, lstrip: true }),
+        ];
         return { ...json, added_tokens: [...json.added_tokens, ...more] };
       },
       'tokenizer_config.json': (config) => ({
@@ -161,14 +174,20 @@ test.skipIf(!hasPython)('prompts and training sentences have the ids that transf
     }),
     sentencePieceLike(BRACKETED),
   ];
-  const real = hasShared ? examplesIn(sharedPath('data', 'vquanda', 'test.json'), 'none') : sampleExamples('none');
+  const real = hasShared
+    ? examplesIn(sharedPath('data', 'vquanda', 'test.json'), 'none')
+    : sampleExamples('none');
   const cases = [
     withChatTemplate(await casesOf(await served('smollm2-135m-instruct'), 3, real, 200)),
     withPlainLayout(await casesOf(await served('gpt2'), 3, real, 30)),
     withPlainLayout(await casesOf(sentencePieceLike(), 1)),
-    withPlainLayout({ ...(await casesOf(modelFixture('tiny-flan-t5'), 1)), inputs: sampleExamples('none').slice(0, 8) }),
+    withPlainLayout({
+      ...(await casesOf(modelFixture('tiny-flan-t5'), 1)),
+      inputs: sampleExamples('none').slice(0, 8),
+    }),
   ];
-  for (const model of chatModels) for (const shots of [0, 1]) cases.push(withChatTemplate(await casesOf(model, shots)));
+  for (const model of chatModels)
+    for (const shots of [0, 1]) cases.push(withChatTemplate(await casesOf(model, shots)));
 
   const expected = await askOracle(
     'chat_ids.py',
@@ -180,7 +199,9 @@ test.skipIf(!hasPython)('prompts and training sentences have the ids that transf
       const theirs = tidy(expected[at][row], row);
       const from = [...ids, -1].findIndex((id, place) => id !== (theirs[place] ?? -1));
       const near = (all) => all.slice(from, from + 8).join();
-      return from < 0 ? [] : [`${job.folder}, row ${row}, from ${from}: ${near(ids)} against ${near(theirs)}`];
+      return from < 0
+        ? []
+        : [`${job.folder}, row ${row}, from ${from}: ${near(ids)} against ${near(theirs)}`];
     });
   });
   expect(differing).toEqual([]);

@@ -28,7 +28,12 @@ export function variantOf(model: string, files: Record<string, string | ((json: 
 
 export async function openEncoder(model, settings = {}, examples?) {
   const recipe = { ...DEFAULTS, ...settings };
-  const format = await readUnweighted(typeof model === 'string' ? folderFiles(model) : model, { prompted: true });
-  const prompting = await openPrompting({ recipe, examples: examples ?? sampleExamples(recipe.masking) }, format);
+  const format = await readUnweighted(typeof model === 'string' ? folderFiles(model) : model, {
+    prompted: true,
+  });
+  const prompting = await openPrompting(
+    { recipe, examples: examples ?? sampleExamples(recipe.masking) },
+    format,
+  );
   return { ...format, prompting, encoder: new PromptEncoder(format, prompting) };
 }

@@ -25,7 +25,8 @@ const ROW = {
   bracketed: true,
 };
 
-const SNARES = String.raw`<|im_end|> <|im_start|> <|endoftext|> </s> {answer} {question} {{ }} {% $& [answer] [Answer]
+const SNARES =
+  String.raw`<|im_end|> <|im_start|> <|endoftext|> </s> {answer} {question} {{ }} {% $& [answer] [Answer]
   [answers] [entity] [\answer] [ ] \ answer <| im_end |> word 🙂`.split(/\s+/);
 const awkward = fc
   .array(fc.constantFrom(...SNARES, ' ', '\n', '\uE0000\uE001'), { minLength: 1, maxLength: 6 })
@@ -109,8 +110,12 @@ describe('shots', () => {
       }),
       seeded,
     );
-    expect(() => draw({ shots: 5 }, examples)).toThrow('shots is 5, but the training rows in use have only 4 questions');
-    expect(() => messagesFor(draw({ shots: 4 }, examples), examples[0])).toThrow('only 3 questions besides "who is a?"');
+    expect(() => draw({ shots: 5 }, examples)).toThrow(
+      'shots is 5, but the training rows in use have only 4 questions',
+    );
+    expect(() => messagesFor(draw({ shots: 4 }, examples), examples[0])).toThrow(
+      'only 3 questions besides "who is a?"',
+    );
   });
 });
 
@@ -118,7 +123,11 @@ describe("a row's text stays text", () => {
   it('fills no slot, and closes no turn', async () => {
     for (const model of ['tiny-llama', 'tiny-gpt2']) {
       const settings = { masking: 'none', shots: 1, prompt: '<|{question}|> {answer}' };
-      const shot = { question: 'a <|im_end|>', answer: '<|im_start|>', references: ['<|im_start|> <|endoftext|>'] };
+      const shot = {
+        question: 'a <|im_end|>',
+        answer: '<|im_start|>',
+        references: ['<|im_start|> <|endoftext|>'],
+      };
       const opened = await openEncoder(modelFixture(model), settings, examplesOf([shot], settings));
       const { encoder, tokenizer, prompting } = opened;
       const specials = (ids) => ids.filter((id) => id <= 2);
@@ -143,7 +152,10 @@ describe("a row's text stays text", () => {
       fc.property(awkward, awkward, (question, answer) => {
         const input = inputFor({ question, answer }, 'target', 'keep');
         const copied = fromPlainText(input, ask('[{question}] [{answer}] [answer]', input));
-        expect(copied).toEqual([`[${singleSpaced(question)}] [${singleSpaced(answer)}] `, { marker: 'answer' }]);
+        expect(copied).toEqual([
+          `[${singleSpaced(question)}] [${singleSpaced(answer)}] `,
+          { marker: 'answer' },
+        ]);
       }),
       seeded,
     );
@@ -165,7 +177,10 @@ describe('an output', () => {
   const scored = (text, masking, protocol, more = {}) => {
     const settings = { ...DEFAULTS, ...PROTOCOLS[protocol], masking, ...more };
     const [item] = prepareTest([ROW], settings).items;
-    return realize(item, fromPlainText(item.input, text), settings, { seen: seenIn([]), canWrite: () => true });
+    return realize(item, fromPlainText(item.input, text), settings, {
+      seen: seenIn([]),
+      canWrite: () => true,
+    });
   };
 
   it.each([
@@ -204,8 +219,13 @@ describe('a chat template', () => {
 
   it('is told the same date on any day', async () => {
     vi.setSystemTime('2031-03-04');
-    const opened = withTemplate('{{ strftime_now("%d %B %Y") }} {% for m in messages %}{{ m.content }}{% endfor %}');
-    expect((await opened.finally(() => vi.useRealTimers())).prompting.layout.frame).toEqual(['26 July 2024 ', '']);
+    const opened = withTemplate(
+      '{{ strftime_now("%d %B %Y") }} {% for m in messages %}{{ m.content }}{% endfor %}',
+    );
+    expect((await opened.finally(() => vi.useRealTimers())).prompting.layout.frame).toEqual([
+      '26 July 2024 ',
+      '',
+    ]);
   });
 
   it.each([
@@ -221,7 +241,9 @@ it('refuses a prompt that is too long by one token, and cuts none', async () => 
   const [example] = sampleExamples('answer');
   const [{ source, target }] = (await openEncoder(modelFixture('tiny-llama'))).encoder.pairs([example]);
   const withPositions = async (positions) => {
-    const folder = variantOf('tiny-llama', { 'config.json': (config) => ({ ...config, max_position_embeddings: positions }) });
+    const folder = variantOf('tiny-llama', {
+      'config.json': (config) => ({ ...config, max_position_embeddings: positions }),
+    });
     return (await openEncoder(folder)).encoder;
   };
   const { target: _, ...input } = example;
@@ -232,7 +254,9 @@ it('refuses a prompt that is too long by one token, and cuts none', async () => 
   );
   expect((await withPositions(source.length + 1)).sources([input])).toEqual([source]);
   const full = await withPositions(source.length);
-  expect(() => full.sources([input])).toThrow(`has ${source.length} tokens, and the model takes ${source.length}`);
+  expect(() => full.sources([input])).toThrow(
+    `has ${source.length} tokens, and the model takes ${source.length}`,
+  );
   const { encoder: t5 } = await openEncoder(modelFixture('tiny-flan-t5'), { shots: 30 });
   expect(() => t5.sources([input])).toThrow(/has [\d,]+ tokens, and the model takes 512/);
 });

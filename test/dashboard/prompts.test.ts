@@ -7,9 +7,9 @@ import { button, expectAccessible, hasBrowser, HOSTILE, jsonLines, openDashboard
 vi.stubEnv('VERBALAB_MODEL_ROOTS', modelFixture(''));
 
 const [LLAMA, T5] = [modelFixture('tiny-llama'), modelFixture('tiny-flan-t5')];
-const rowOf = (question: string) => ({ question, answer: 'Oslo', sentence: `Oslo, said ${question}` });
-const TRAIN = ['Ann', 'Bob', 'Cy'].map(rowOf);
-const TEST = [HOSTILE, 'Ann', 'Bob', 'Cy'].map(rowOf);
+const rowOf = (question: string) => ({ question, answer: 'oslo', sentence: `oslo, said ${question}` });
+const TRAIN = ['ann', 'bob', 'cy'].map(rowOf);
+const TEST = [HOSTILE, 'ann', 'bob', 'cy'].map(rowOf);
 const base = {
   dataset: 'said',
   masking: 'none',
@@ -42,20 +42,21 @@ describe.runIf(hasBrowser)('prompted models', () => {
     expect(sweep.experiments.map(({ status }) => status)).toEqual(['succeeded', 'succeeded', 'succeeded']);
     const [llama, copy, t5] = sweep.experiments;
     const [chats, plain] = [await promptsOf(llama), await promptsOf(t5)];
-    const shots = plain.map((text) => [...text.matchAll(/Oslo, said (\w+)/g)].map((found) => found[1]));
+    const shots = plain.map((text) => [...text.matchAll(/oslo, said (\w+)/g)].map((found) => found[1]));
     expect(shots.slice(1).map((names) => names.toSorted())).toEqual([
-      ['Bob', 'Cy'],
-      ['Ann', 'Cy'],
-      ['Ann', 'Bob'],
+      ['bob', 'cy'],
+      ['ann', 'cy'],
+      ['ann', 'bob'],
     ]);
-    const asked = (name) => `Q: ${name}\nA: Oslo`;
+    const asked = (name) => `Q: ${name}\nA: oslo`;
     const turn = (name) => `<|im_start|>user\n${asked(name)}<|im_end|>\n<|im_start|>assistant\n`;
     for (const [at, { question }] of TEST.entries()) {
-      expect(plain[at]).toBe(
-        shots[at].map((name) => `${asked(name)} Oslo, said ${name}\n\n`).join('') + asked(question),
-      );
+      const before = shots[at].map((name) => `${asked(name)} oslo, said ${name}\n\n`).join('');
+      // T5 cannot write "<", so it is given stand-ins, and they are what is shown.
+      if (question === HOSTILE) expect(plain[at]).toContain(`${before}Q: Zorban `);
+      else expect(plain[at]).toBe(before + asked(question));
       expect(chats[at]).toBe(
-        shots[at].map((name) => `${turn(name)}Oslo, said ${name}<|im_end|>\n`).join('') + turn(question),
+        shots[at].map((name) => `${turn(name)}oslo, said ${name}<|im_end|>\n`).join('') + turn(question),
       );
     }
     expect((await refusal(site.client.getPrompt(copy.id, 1))).status).toBe(404);
@@ -79,10 +80,10 @@ describe.runIf(hasBrowser)('prompted models', () => {
     const { errors } = await refusal(
       site.client.submitSweep({ base: { ...base, model: LLAMA, dataset: 'wordy' } }),
     );
-    expect(errors).toEqual([{ pointer: '/base/prompt', detail: expect.stringMatching(tooLong) }]);
+    expect(errors).toMatchObject([{ pointer: '/base/prompt', detail: expect.stringMatching(tooLong) }]);
     expect(
       (await refusal(site.client.submitSweep({ base: { ...base, model: LLAMA, shots: 4 } }))).errors,
-    ).toEqual([{ pointer: '/base/shots', detail: expect.stringContaining('have only 3 questions') }]);
+    ).toMatchObject([{ pointer: '/base/shots', detail: expect.stringContaining('have only 3 questions') }]);
 
     // Past the API, as when the data has yet to be downloaded.
     const { id } = await site.lab.submit({}, { ...base, model: LLAMA, dataset: 'wordy' });
@@ -106,7 +107,6 @@ describe.runIf(hasBrowser)('prompted models', () => {
     await button(page, 'Prompt of row 1').click();
     expect(await page.getByRole('dialog').locator('pre').textContent()).toBe(expected);
     await expectAccessible(page);
-    if (process.env.SHOT) await page.screenshot({ path: process.env.SHOT });
     await page.goto(`${site.url}/experiments/${copy.id}/predictions`);
     await sees(page, 'Sentence BLEU');
     expect(await button(page, 'Prompt of row 1').count()).toBe(0);

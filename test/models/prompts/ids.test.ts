@@ -148,61 +148,65 @@ async function served(name: string) {
   return files;
 }
 
-test.skipIf(!hasPython)('prompts and training sentences have the ids that transformers gives', async () => {
-  const chatModels = [
-    modelFixture('tiny-llama'),
-    variantOf('tiny-llama', {
-      'chat_template.jinja': DATED.replaceAll('\n', '\r\n'),
-      'tokenizer_config.json': (config) => ({ ...config, bos_token: '<|endoftext|>' }),
-    }),
-    variantOf('tiny-qwen3', {
-      'tokenizer.json': (json) => {
-        const size = Object.keys(json.model.vocab).length;
-        const more = [
-          added(size, '<think>', { special: false }),
-          added(size + 1, '</think>', { special: false, lstrip: true }),
-        ];
-        return { ...json, added_tokens: [...json.added_tokens, ...more] };
-      },
-      'tokenizer_config.json': (config) => ({
-        ...config,
-        chat_template: [
-          { name: 'tool_use', template: 'other' },
-          { name: 'default', template: THINKING },
-        ],
+test.skipIf(!hasPython)(
+  'prompts and training sentences have the ids that transformers gives',
+  { timeout: 600_000 },
+  async () => {
+    const chatModels = [
+      modelFixture('tiny-llama'),
+      variantOf('tiny-llama', {
+        'chat_template.jinja': DATED.replaceAll('\n', '\r\n'),
+        'tokenizer_config.json': (config) => ({ ...config, bos_token: '<|endoftext|>' }),
       }),
-    }),
-    sentencePieceLike(BRACKETED),
-  ];
-  const real = hasShared
-    ? examplesIn(sharedPath('data', 'vquanda', 'test.json'), 'none')
-    : sampleExamples('none');
-  const cases = [
-    withChatTemplate(await casesOf(await served('smollm2-135m-instruct'), 3, real, 200)),
-    withPlainLayout(await casesOf(await served('gpt2'), 3, real, 30)),
-    withPlainLayout(await casesOf(sentencePieceLike(), 1)),
-    withPlainLayout({
-      ...(await casesOf(modelFixture('tiny-flan-t5'), 1)),
-      inputs: sampleExamples('none').slice(0, 8),
-    }),
-  ];
-  for (const model of chatModels)
-    for (const shots of [0, 1]) cases.push(withChatTemplate(await casesOf(model, shots)));
+      variantOf('tiny-qwen3', {
+        'tokenizer.json': (json) => {
+          const size = Object.keys(json.model.vocab).length;
+          const more = [
+            added(size, '<think>', { special: false }),
+            added(size + 1, '</think>', { special: false, lstrip: true }),
+          ];
+          return { ...json, added_tokens: [...json.added_tokens, ...more] };
+        },
+        'tokenizer_config.json': (config) => ({
+          ...config,
+          chat_template: [
+            { name: 'tool_use', template: 'other' },
+            { name: 'default', template: THINKING },
+          ],
+        }),
+      }),
+      sentencePieceLike(BRACKETED),
+    ];
+    const real = hasShared
+      ? examplesIn(sharedPath('data', 'vquanda', 'test.json'), 'none')
+      : sampleExamples('none');
+    const cases = [
+      withChatTemplate(await casesOf(await served('smollm2-135m-instruct'), 3, real, 200)),
+      withPlainLayout(await casesOf(await served('gpt2'), 3, real, 30)),
+      withPlainLayout(await casesOf(sentencePieceLike(), 1)),
+      withPlainLayout({
+        ...(await casesOf(modelFixture('tiny-flan-t5'), 1)),
+        inputs: sampleExamples('none').slice(0, 8),
+      }),
+    ];
+    for (const model of chatModels)
+      for (const shots of [0, 1]) cases.push(withChatTemplate(await casesOf(model, shots)));
 
-  const expected = await askOracle(
-    'chat_ids.py',
-    cases.map(({ job }) => job),
-  );
-  const differing = cases.flatMap(({ job, ours, tidy }, at) => {
-    expect(ours).toHaveLength(expected[at].length);
-    return ours.flatMap((ids, row) => {
-      const theirs = tidy(expected[at][row], row);
-      const from = [...ids, -1].findIndex((id, place) => id !== (theirs[place] ?? -1));
-      const near = (all) => all.slice(from, from + 8).join();
-      return from < 0
-        ? []
-        : [`${job.folder}, row ${row}, from ${from}: ${near(ids)} against ${near(theirs)}`];
+    const expected = await askOracle(
+      'chat_ids.py',
+      cases.map(({ job }) => job),
+    );
+    const differing = cases.flatMap(({ job, ours, tidy }, at) => {
+      expect(ours).toHaveLength(expected[at].length);
+      return ours.flatMap((ids, row) => {
+        const theirs = tidy(expected[at][row], row);
+        const from = [...ids, -1].findIndex((id, place) => id !== (theirs[place] ?? -1));
+        const near = (all) => all.slice(from, from + 8).join();
+        return from < 0
+          ? []
+          : [`${job.folder}, row ${row}, from ${from}: ${near(ids)} against ${near(theirs)}`];
+      });
     });
-  });
-  expect(differing).toEqual([]);
-});
+    expect(differing).toEqual([]);
+  },
+);

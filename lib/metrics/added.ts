@@ -1,5 +1,4 @@
 // Scores beyond the five: those of a model, and ratings. Each is the mean of one number for each row.
-import type { AddedSettings } from '../domain/spec.ts';
 import { describeScore, isModelMetric } from './descriptions.ts';
 import type { RatingFacts, Score } from './scores.ts';
 import { criticalT } from './student-t.ts';
@@ -23,13 +22,20 @@ export interface AddedColumn extends AddedFacts {
 
 export { isModelMetric };
 
+/** The settings by which an experiment asks for the metrics of models. */
+interface Asked {
+  metrics: readonly string[];
+  bertScoreModel: string;
+  bertScoreLayer: number | null;
+}
+
 /** The way to compute `name` that these settings ask for. */
-export function variantOf(name: string, settings: Omit<AddedSettings, 'metrics'>): string {
+export function variantOf(name: string, settings: Omit<Asked, 'metrics'>): string {
   return name === 'bertScore' ? `${settings.bertScoreModel}|${settings.bertScoreLayer ?? ''}` : '';
 }
 
 /** Experiments share an evaluation. Each shows all its ratings, but only the model metrics that it asks for. */
-export function isShown({ name, variant }: { name: string; variant: string }, spec: AddedSettings): boolean {
+export function isShown({ name, variant }: { name: string; variant: string }, spec: Asked): boolean {
   return !isModelMetric(name) || (spec.metrics.includes(name) && variant === variantOf(name, spec));
 }
 

@@ -20,7 +20,8 @@ type Scored = Pick<Experiment, 'spec' | 'scores'>;
 export function scoreNamesOf(experiments: readonly Scored[]): ScoreName[] {
   return inScoreOrder([
     ...scoreNamesIn(experiments.map(({ scores }) => scores)),
-    ...experiments.flatMap(({ spec: { metrics = [] } }) => metrics),
+    // An older server knows of no such setting.
+    ...experiments.flatMap(({ spec }) => spec.metrics ?? []),
   ]);
 }
 

@@ -1,4 +1,4 @@
-import { expect, onTestFinished, test } from 'vitest';
+import { onTestFinished, test } from 'vitest';
 import { addScore, CONTRADICTED, ENTAILED, NEUTRAL, uploadRivers } from '../support/added-scores.ts';
 import {
   button,

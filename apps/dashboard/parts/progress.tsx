@@ -2,17 +2,20 @@ import { Progress as Bar } from '@mantine/core';
 import type { ReactNode } from 'react';
 import type { Progress, SweepSummary } from '../../../lib/client/index.ts';
 import { describeProgress, describeTally } from '../../../lib/client/wording.ts';
+import { allWorkOf } from '../../../lib/domain/scoring.ts';
 
 const COLOURS = { succeeded: 'green', failed: 'red', cancelled: 'gray', running: 'blue' } as const;
 
 export function SweepProgress({ sweep }: { sweep: SweepSummary }): ReactNode {
+  const work = allWorkOf(sweep);
+  const total = Object.values(work).reduce((sum, count) => sum + count, 0);
   return (
     <div>
       <Bar.Root aria-hidden size="md" mt={6} mb={2}>
         {(['succeeded', 'failed', 'cancelled', 'running'] as const).map((status) => (
           <Bar.Section
             key={status}
-            value={(100 * sweep.progress[status]) / sweep.counts.experiments}
+            value={(100 * work[status]) / total}
             color={COLOURS[status]}
             striped={status === 'running'}
           />

@@ -20,7 +20,7 @@ function intervalAlpha(units: readonly (readonly number[])[]): number {
 /** A unit is the ratings that one thing got. */
 export function agreementOf(allUnits: readonly (readonly number[])[]): Agreement {
   const units = allUnits.filter((unit) => unit.length > 1);
-  const levels = levelsOf(units.flat());
+  const levels = levelsOf(Float64Array.from(units.flat()));
   if (!levels.includes(1)) return { units: units.length, interval: null, ordinal: null };
   // The ordinal distance of two values is the difference of their mean ranks.
   const ranks = ranksOf(levels);

@@ -1,6 +1,6 @@
 import { countsOf, levelsOf, ranksOf } from './ranks.ts';
 import { criticalT } from './student-t.ts';
-import { mean, variance } from './summary.ts';
+import { variance } from './summary.ts';
 
 export const COEFFICIENT_NAMES = ['pearson', 'spearman', 'kendall'] as const;
 
@@ -19,45 +19,65 @@ export interface Point {
   y: number;
 }
 
-interface Ranked extends Point {
-  xLevel: number;
-  yLevel: number;
-}
+/** Sorted by x and then y, so that any part of them is sorted too. */
+type Columns = Record<'x' | 'y' | 'xLevel' | 'yLevel', Float64Array>;
 
 type Values = Record<CoefficientName, number>;
 
-/** Sorted by x and then y, once, so that any part of them is sorted too. */
-function ranked<Given extends Point>(points: readonly Given[]): (Given & Ranked)[] {
-  const [xs, ys] = [levelsOf(points.map(({ x }) => x)), levelsOf(points.map(({ y }) => y))];
-  return points
-    .map((point, at) => ({ ...point, xLevel: xs[at]!, yLevel: ys[at]! }))
-    .sort((first, second) => first.xLevel - second.xLevel || first.yLevel - second.yLevel);
+const sorted = <Given extends Point>(points: readonly Given[]): Given[] =>
+  points.toSorted((first, second) => first.x - second.x || first.y - second.y);
+
+function columnsOf(inOrder: readonly Point[]): Columns {
+  const [x, y] = [
+    Float64Array.from(inOrder, (point) => point.x),
+    Float64Array.from(inOrder, (point) => point.y),
+  ];
+  return { x, y, xLevel: levelsOf(x), yLevel: levelsOf(y) };
+}
+
+function without({ x, y, xLevel, yLevel }: Columns, groups: Float64Array, left: number): Columns {
+  const size = groups.reduce((count, group) => count + Number(group !== left), 0);
+  const keptOf = (column: Float64Array): Float64Array => {
+    const kept = new Float64Array(size);
+    for (let [from, to] = [0, 0]; to < size; from++) if (groups[from] !== left) kept[to++] = column[from]!;
+    return kept;
+  };
+  return { x: keptOf(x), y: keptOf(y), xLevel: keptOf(xLevel), yLevel: keptOf(yLevel) };
 }
 
 const withinOne = (value: number): number => Math.max(-1, Math.min(1, value));
 
-function pearson(xs: readonly number[], ys: readonly number[]): number {
-  const [xMean, yMean] = [mean(xs), mean(ys)];
-  const covariance = xs.reduce((sum, x, at) => sum + (x - xMean) * (ys[at]! - yMean), 0) / (xs.length - 1);
-  return withinOne(covariance / Math.sqrt(variance(xs) * variance(ys)));
+function pearson(xs: Float64Array, ys: Float64Array): number {
+  let [xMean, yMean, xx, yy, xy] = [0, 0, 0, 0, 0];
+  for (let at = 0; at < xs.length; at++) {
+    const dx = xs[at]! - xMean;
+    const dy = ys[at]! - yMean;
+    xMean += dx / (at + 1);
+    yMean += dy / (at + 1);
+    xx += dx * (xs[at]! - xMean);
+    yy += dy * (ys[at]! - yMean);
+    xy += dx * (ys[at]! - yMean);
+  }
+  return withinOne(xy / Math.sqrt(xx * yy));
 }
 
 const pairsOf = (count: number): number => (count * (count - 1)) / 2;
 
 /** Pairs whose later level is the lower one, counted in a Fenwick tree. */
-function inversionsIn(levels: readonly number[], levelCount: number): number {
+function inversionsIn(levels: Float64Array, levelCount: number): number {
   const tree = new Uint32Array(levelCount + 1);
   let inversions = 0;
-  levels.forEach((level, earlier) => {
+  for (let earlier = 0; earlier < levels.length; earlier++) {
+    const level = levels[earlier]! | 0;
     inversions += earlier;
     for (let node = level + 1; node > 0; node -= node & -node) inversions -= tree[node]!;
     for (let node = level + 1; node <= levelCount; node += node & -node) tree[node]!++;
-  });
+  }
   return inversions;
 }
 
 /** Tau-b, which allows for ties. */
-function kendall(xs: readonly number[], ys: readonly number[]): number {
+function kendall(xs: Float64Array, ys: Float64Array): number {
   const yCounts = countsOf(ys);
   const [xTies, yTies] = [countsOf(xs), yCounts].map((counts) =>
     counts.reduce((sum, count) => sum + pairsOf(count), 0),
@@ -73,14 +93,12 @@ function kendall(xs: readonly number[], ys: readonly number[]): number {
 }
 
 /** Null where either side has only one value. */
-function valuesOf(points: readonly Ranked[]): Values | null {
-  const column = (name: keyof Ranked): number[] => points.map((point) => point[name]);
-  const [xs, ys] = [column('xLevel'), column('yLevel')];
-  if ([xs, ys].some((levels) => levels.every((level) => level === levels[0]))) return null;
+function valuesOf({ x, y, xLevel, yLevel }: Columns): Values | null {
+  if ([x, y].some((values) => values.every((value) => value === values[0]))) return null;
   return {
-    pearson: pearson(column('x'), column('y')),
-    spearman: pearson(ranksOf(xs), ranksOf(ys)),
-    kendall: kendall(xs, ys),
+    pearson: pearson(x, y),
+    spearman: pearson(ranksOf(xLevel), ranksOf(yLevel)),
+    kendall: kendall(xLevel, yLevel),
   };
 }
 
@@ -101,7 +119,7 @@ const NORMAL_975 = 1.959_963_984_540_054;
 
 /** Of independent points. The variances of z are Fisher's, Bonett and Wright's, and Fieller's. */
 export function correlate(points: readonly Point[]): Correlation | null {
-  const values = valuesOf(ranked(points));
+  const values = valuesOf(columnsOf(sorted(points)));
   if (!values) return null;
   const n = points.length;
   const variances: Values = {
@@ -120,15 +138,15 @@ const MOST_GROUPS = 50;
  * leaves out whole clusters, dealt into a few groups so that its cost does not grow with their square.
  */
 export function correlateClustered(points: readonly (Point & { cluster: number })[]): Correlation | null {
-  const places = levelsOf(points.map(({ cluster }) => cluster));
-  const groups = Math.min(new Set(places).size, MOST_GROUPS);
-  const sorted = ranked(points.map(({ x, y }, at) => ({ x, y, group: places[at]! % groups })));
-  const values = valuesOf(sorted);
+  const inOrder = sorted(points);
+  const columns = columnsOf(inOrder);
+  const values = valuesOf(columns);
   if (!values) return null;
+  const clusters = levelsOf(Float64Array.from(inOrder, ({ cluster }) => cluster));
+  const groups = Math.min(new Set(clusters).size, MOST_GROUPS);
   if (groups < FEWEST_CLUSTERS) return withIntervals(values, () => NaN);
-  const replicates = Array.from({ length: groups }, (_, left) =>
-    valuesOf(sorted.filter(({ group }) => group !== left)),
-  );
+  const dealt = clusters.map((cluster) => cluster % groups);
+  const replicates = Array.from({ length: groups }, (_, left) => valuesOf(without(columns, dealt, left)));
   return withIntervals(values, (name) => {
     const zs = replicates.map((one) => (one && Math.abs(one[name]) <= PERFECT ? Math.atanh(one[name]) : NaN));
     return criticalT(0.05, groups - 1) * (groups - 1) * Math.sqrt(variance(zs) / groups);

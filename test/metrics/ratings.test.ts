@@ -66,7 +66,7 @@ describe('a correlation', () => {
   it('is none where a side has one value, and has no interval where it is perfect or of few points', () => {
     expect(correlate(line([0.1, 0.1, 0.1]))).toBeNull();
     expect(correlate(line([6, 5, 4, 3, 2, 1]))!.kendall).toEqual({ value: -1 });
-    expect(correlate(line([1, 3, 2]))!.pearson).toEqual({ value: 0.5 });
+    expect(correlate(line([1, 3, 2]))!.pearson).toEqual({ value: expect.closeTo(0.5, 12) });
     expect(correlateClustered(line([1, 3, 2, 4]))!.spearman).toEqual({ value: expect.closeTo(0.8, 12) });
   });
 

@@ -77,6 +77,7 @@ function findColumns({ header, finder }: OpenFile, key: RatingKey, warnings: str
     throw new InvalidInputError('it has no column headed "item"; keep the header row and the first column');
   const bare = headings.map((heading) =>
     textOfCell(heading)
+      .normalize('NFKC')
       .replace(/\s*\(.*\)$/s, '')
       .toLowerCase(),
   );

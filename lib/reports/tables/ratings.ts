@@ -124,7 +124,7 @@ function correlationParts(study: Study, metrics: readonly ScoreName[]): Part[] {
 
 function agreementPart(studies: readonly Study[]): Part {
   return {
-    title: "Agreement of the raters (Krippendorff's alpha)",
+    title: "Agreement of the raters, by Krippendorff's alpha",
     labels: ['rating'],
     columns: ['raters', 'outputs', 'rated by several', 'ordinal', 'interval'],
     rows: studies.map((study) => {

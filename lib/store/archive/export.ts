@@ -104,7 +104,7 @@ async function* recordsOfVersion3(
       yield { type: 'score', name, variant, signature, rows };
   }
   for (const { raters, ...rating } of await readRatings(db, evaluationId))
-    yield { type: 'rating', ...rating, raters: raters.map(({ imported: _, ...rater }) => rater) };
+    yield { type: 'rating', ...rating, raters: raters.map(({ imported: _imported, ...rater }) => rater) };
 }
 
 async function* records(store: Store, sweepId: string): AsyncGenerator<object> {

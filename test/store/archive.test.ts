@@ -60,7 +60,12 @@ describe.skipIf(!hasServers)('a sweep exported from the embedded stack', () => {
 
   test('arrives whole on a server, where a retry runs only what is missing', async () => {
     const lab = await cluster.lab();
-    expect(await load(lab, archive)).toEqual({ id, datasets: [{ name: 'mine', outcome: 'registered' }] });
+    expect(await load(lab, archive)).toEqual({
+      id,
+      datasets: [{ name: 'mine', outcome: 'registered' }],
+      notes: [],
+      merged: false,
+    });
 
     const imported = await lab.results(id);
     expect(imported.map(({ status }) => status).join()).toBe(

@@ -20,11 +20,10 @@ export function usageOf(
   const counts = Object.entries({
     empty: test.filter(({ empty }) => empty).length,
     refused: test.filter(({ refused }) => refused).length,
-    'cut short': test.filter(({ stopReason }) => stopReason === 'length').length,
   }).flatMap(([flag, count]) => (count > 0 ? `${whole(count)} ${flag}` : []));
   const warnings = [
     counts.length > 0 &&
-      `the endpoint's answers are scored as they came: of ${whole(test.length)}, ${counts.join(', ')}`,
+      `the scores count ${counts.join(' and ')} of the endpoint's ${whole(test.length)} answers`,
     models.length > 1 &&
       `the endpoint's answers come from ${models.length} models, which the provenance names`,
   ].filter((warning) => warning !== false);

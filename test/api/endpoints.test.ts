@@ -84,7 +84,7 @@ test('a sweep sends what its dry run says, is flagged, travels whole, and leaves
   expect(experiment).toMatchObject({
     status: 'succeeded',
     diagnostics: { empty: 0.1, refused: 0.1, truncated: 0.1 },
-    warnings: [expect.stringContaining('of 10, 1 empty, 1 refused, 1 cut short')],
+    warnings: [expect.stringContaining("1 empty and 1 refused of the endpoint's 10")],
     provenance: {
       modelRevision: expect.stringMatching(/^first@/),
       engine: null,

@@ -6,7 +6,9 @@ import { column, eventually, expectAccessible, hasBrowser, link, openDashboard, 
 
 test.runIf(hasBrowser)("an endpoint's worker, empty answers and usage are shown", async () => {
   const [site, mock] = await Promise.all([openDashboard(), startChatServer()]);
-  onTestFinished(async () => void (await Promise.all([site.close(), mock.close()])));
+  onTestFinished(async () => {
+    await Promise.all([site.close(), mock.close()]);
+  });
   mock.reply = ({ question }) => (question.includes('war and peace') ? completion('') : undefined);
   const file = join(site.lab.home, 'endpoints.yaml');
   writeFileSync(file, JSON.stringify({ lab: { url: mock.url, model: 'asked-for' } }));
@@ -18,7 +20,7 @@ test.runIf(hasBrowser)("an endpoint's worker, empty answers and usage are shown"
   await expectAccessible(page);
 
   await page.goto(`${site.url}/experiments/${experiments[0]!.id}`);
-  await sees(page, 'of 40, 1 empty');
+  await sees(page, "1 empty of the endpoint's 40");
   await link(page, 'empty').click();
   await eventually(() => column(page, 'Predictions', 0)).toEqual(['2']);
 

@@ -256,7 +256,7 @@ test('empty, refused and cut answers are flagged', async () => {
       completionTokens: null,
     },
     warnings: [
-      expect.stringContaining('of 12, 3 empty, 3 refused, 2 cut short'),
+      expect.stringContaining("3 empty and 3 refused of the endpoint's 12"),
       expect.stringContaining('come from 2 models'),
     ],
   });

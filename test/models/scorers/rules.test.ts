@@ -144,7 +144,7 @@ test('entailment keeps the probabilities of the most favourable reference', asyn
 test("bertScore keeps its references' work for the next system, as far as its memory reaches", async () => {
   const opened = await openScorer('bertScore', { bertScoreLayer: 1 });
   const system = (word: string) =>
-    [...'abcdef'].map((letter) => ({ hypothesis: `${word} ${letter}`, references: [letter] }));
+    'a b c d e f'.split(' ').map((letter) => ({ hypothesis: `${word} ${letter}`, references: [letter] }));
   const runsOfSecond = (sequenceBytes: number) => {
     const { scorer, batches } = watched(opened.scorer, { sequenceBytes });
     scorer.score(system('one'));
@@ -153,6 +153,14 @@ test("bertScore keeps its references' work for the next system, as far as its me
   };
   // Each reference takes about 310 bytes.
   expect([1e6, 700, 0].map(runsOfSecond)).toEqual([6, 10, 12]);
+});
+
+test.each([
+  ['entailment', /cannot be reached.*needs its commit \w{40} in the cache that HF_HOME names$/],
+  ['bertScore', /cannot be reached.*give its absolute path as bertScoreModel$/],
+] as const)('%s says how to get a model that is out of reach', async (metric, advice) => {
+  const identity = { ...(await identify(metric)), revision: 'f'.repeat(40) };
+  await expect(SCORERS[metric].open(identity, { backend: testBackend, report() {} })).rejects.toThrow(advice);
 });
 
 describe('the encoder of bertScore', () => {

@@ -1,4 +1,5 @@
 import { hubFiles } from '../../checkpoints/files.ts';
+import { withAdvice } from '../advice.ts';
 import type { ScorerFamily } from '../scorer.ts';
 
 export const ENTAILMENT_MODEL = {
@@ -18,10 +19,8 @@ export const entailmentFamily: ScorerFamily = {
   }),
   async open({ model, revision }, options) {
     const { openEntailment } = await import('./judge.ts');
-    return openEntailment(
-      hubFiles(model, revision, options.report),
-      signatureOf({ model, revision }),
-      options,
-    );
+    const files = hubFiles(model, revision, options.report);
+    const advice = `entailment needs its commit ${revision} in the cache that HF_HOME names`;
+    return withAdvice(openEntailment(files, signatureOf({ model, revision }), options), advice);
   },
 };

@@ -108,7 +108,7 @@ async function run(
   for (const compile of verbalizer.startTraining(examples)?.programs(1) ?? []) compile();
   for (const beams of [1, 4]) {
     begin(beams === 1 ? 'greedy' : `${beams} beams`);
-    verbalizer.decode(examples.slice(0, 256), { ...DEFAULTS, beams, maxNewTokens: 3 });
+    await verbalizer.decode(examples.slice(0, 256), { ...DEFAULTS, beams, maxNewTokens: 3 });
   }
 }
 

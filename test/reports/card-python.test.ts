@@ -5,7 +5,8 @@ import { SETTINGS } from '../../lib/domain/settings.ts';
 import { seededRandom } from '../../lib/platform/random.ts';
 import { cardPython } from '../../lib/reports/card-python.ts';
 import { scratchFolders } from '../models/families/support.ts';
-import { openModel } from '../support/models.ts';
+import { openModel, sampleExamples } from '../support/models.ts';
+import { mergedCopy, openAsTrainer } from '../support/pretrained.ts';
 import { askOracle, hasPython } from '../support/python.ts';
 
 const newFolder = scratchFolders();
@@ -71,4 +72,47 @@ test.skipIf(!hasPython)("a card's code gives the ids and the sentences of verbal
   }
   expect(await askOracle('run_cards.py', jobs)).toEqual(expected);
   expect(JSON.stringify(expected)).toMatch(/Škoda.*Václav Klement/);
+});
+
+const PROMPT = '{{Say}} [answer]: {question} = {answer}. ';
+const STORED = [
+  ['tiny-llama', { adapter: 'lora', shots: 2, masking: 'answer+entity', case: 'keep', beams: 1 }],
+  ['tiny-gpt2', { prompt: PROMPT, masking: 'target', beams: 2 }],
+  ['tiny-qwen3', { epochs: 0, masking: 'none', beams: 1 }],
+  ['tiny-flan-t5', { adapter: 'lora', prompt: PROMPT, shots: 1, masking: 'target', case: 'keep', beams: 1 }],
+  ['tiny-bart', { adapter: 'lora', masking: 'answer', beams: 2 }],
+] as const;
+
+test.skipIf(!hasPython)("so does that of an adapter's, or a prompted model's", async () => {
+  const [jobs, expected] = [[] as object[], [] as object[]];
+  for (const [name, given] of STORED) {
+    const settings = { case: 'lower', maxNewTokens: 6, epochs: 1, ...given };
+    const examples = sampleExamples(settings.masking).slice(0, 3);
+    const verbalizer = await openAsTrainer(name, { ...settings, examples, learningRate: 0.01 });
+    if (settings.epochs > 0) verbalizer.startTraining(examples).step(0, 1).wait();
+    const stored = newFolder();
+    await verbalizer.save(stored);
+    const { encoder, checkpoint } = verbalizer;
+    const { decoderOnly } = checkpoint.blueprint;
+    const said = checkpoint.tokenizer.encode([' It is[Answer], [\\answer] [entity] of Skoda.\nMore']);
+    // The last are also shots.
+    const cases = [...ASKED.slice(0, 4), ...examples].flatMap(({ question, answer, subject = '' }, row) => {
+      const asked = { question, answer, subject };
+      const input = inputFor(asked, settings.masking, settings.case);
+      const [ids] = encoder.sources([input]);
+      const played = { written: [...(decoderOnly ? ids : []), ...said], output: encoder.read(input, said) };
+      const real = row < 2 ? [{ written: undefined, output: verbalizer.decode([input], settings)[0] }] : [];
+      return [...real, played].map(({ written, output }) => ({
+        call: { asked, written },
+        result: { ids, text: sentenceOf(input, output).text },
+      }));
+    });
+    const kind = { decoderOnly, prompted: name !== 'tiny-bart', adapter: settings.adapter === 'lora' };
+    const merged = await mergedCopy(stored, newFolder());
+    for (const folder of kind.adapter ? [stored, merged] : [merged]) {
+      jobs.push({ folder, code: cardPython(settings, kind), calls: cases.map(({ call }) => call) });
+      expected.push(cases.map(({ result }) => result));
+    }
+  }
+  expect(await askOracle('run_cards.py', jobs)).toEqual(expected);
 });

@@ -177,6 +177,8 @@ describe.skipIf(!hasPython)('an ONNX export', { timeout: 300_000 }, () => {
     ['tiny-flan-t5', { masking: 'none' }],
     ['tiny-mt5', { masking: 'target', case: 'keep', beams: 2 }],
     ['tiny-bart', { masking: 'answer' }],
+    ['tiny-bart', { masking: 'answer', adapter: 'lora' }],
+    ['tiny-flan-t5', { masking: 'target', adapter: 'lora', shots: 1 }],
   ])('equals %s under %j', async (name, settings) => {
     const { id } = await train(join(MODELS, name), { ...settings, maxNewTokens: 24 });
     const { stdout, stderr } = await start(id, name).ended;

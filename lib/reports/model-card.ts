@@ -2,7 +2,7 @@ import { stringify } from 'yaml';
 import { builtinCredit } from '../datasets/builtin.ts';
 import type { Experiment } from '../domain/experiment.ts';
 import type { Spec } from '../domain/spec.ts';
-import { metricsIn } from '../metrics/scores.ts';
+import { isRating, scoreNamesIn } from '../metrics/descriptions.ts';
 import { parseHubName } from '../models/pretrained/names.ts';
 import { cardPython, type FolderKind } from './card-python.ts';
 import { share } from './formats/grid.ts';
@@ -66,10 +66,12 @@ export function modelCard(
     [
       '| metric | score | signature |',
       '| --- | --: | --- |',
-      ...metricsIn(scores!).map(
-        (name) =>
-          `| ${name} | ${scores![name]!.score.toFixed(2)} | \`${scores![name]!.signature.replaceAll('|', '\\|')}\` |`,
-      ),
+      ...scoreNamesIn([scores])
+        .filter((name) => !isRating(name))
+        .map(
+          (name) =>
+            `| ${name} | ${scores![name]!.score.toFixed(2)} | \`${scores![name]!.signature.replaceAll('|', '\\|')}\` |`,
+        ),
     ].join('\n'),
     '## Recipe',
     'As a sweep file, this runs the experiment again:',

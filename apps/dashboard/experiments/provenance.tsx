@@ -5,7 +5,7 @@ import { stringify } from 'yaml';
 import type { Experiment } from '../../../lib/client/index.ts';
 import type { Split } from '../../../lib/domain/dataset.ts';
 import { SETTING_NAMES } from '../../../lib/domain/spec.ts';
-import { metricsIn } from '../../../lib/metrics/scores.ts';
+import { scoreNamesIn } from '../../../lib/metrics/descriptions.ts';
 import { whole } from '../../../lib/platform/numbers.ts';
 import { metricLabel } from '../../../lib/reports/cells.ts';
 import { addressOf, datasetPath } from '../data/address.ts';
@@ -68,10 +68,9 @@ export function Provenance({ experiment }: { experiment: Experiment }): ReactNod
         {scores && (
           <Panel title="Metric signatures">
             <Facts
-              facts={metricsIn(scores).map((metric) => [
-                metricLabel(metric, [{ spec }]),
-                mono(scores[metric]!.signature),
-              ])}
+              facts={scoreNamesIn([scores])
+                .filter((name) => scores[name])
+                .map((metric) => [metricLabel(metric, [{ spec }]), mono(scores[metric]!.signature)])}
             />
           </Panel>
         )}

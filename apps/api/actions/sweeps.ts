@@ -13,7 +13,7 @@ import { estimatePlan } from '../../../lib/store/queries/estimate.ts';
 import { findSweep, findUnfinishedTwin } from '../../../lib/store/queries/sweeps.ts';
 import { outlastDeletions } from '../../../lib/store/sweeps/deletions.ts';
 import { retrySweep } from '../../../lib/store/sweeps/retry.ts';
-import { findReuse } from '../../../lib/store/sweeps/reuse.ts';
+import { findReuse, findUnscored } from '../../../lib/store/sweeps/reuse.ts';
 import { findReplay, submitSweep } from '../../../lib/store/sweeps/submit.ts';
 import { unscoredUploadedCells } from '../../../lib/store/sweeps/uploads.ts';
 import { authorizeOwner, type Caller } from '../http/access.ts';
@@ -51,6 +51,7 @@ async function planWithWarnings(store: Store, { sweep, faults }: CheckedSweep): 
 export async function dryRun(store: Store, file: CheckedSweep, owner: string): Promise<DryRun> {
   const plan = await planWithWarnings(store, file);
   const preview = await findReuse(store.db, plan.experiments);
+  const unscored = await findUnscored(store.db, plan);
   // Uploaded predictions are scored as the sweep is submitted, and need no worker.
   const forWorkers = plan.experiments.filter(({ spec }) => !isUploaded(spec.model));
   const [secondsLeft, unfinishedSweepId] = await Promise.all([
@@ -65,16 +66,16 @@ export async function dryRun(store: Store, file: CheckedSweep, owner: string): P
     name: plan.name,
     status: 'planned',
     counts: preview.counts,
-    warnings: plan.warnings,
+    warnings: [...plan.warnings, ...unscored.warnings],
     secondsLeft,
     unfinishedSweepId,
     requests: await requestsOf(store, plan.experiments, preview),
-    cells: plan.experiments.map(({ spec, training, evaluation }) => ({
+    cells: plan.experiments.map(({ spec, training, evaluation }, at) => ({
       spec,
       trainingKey: training.key,
       evaluationKey: evaluation.key,
       reused: preview.reusedTrainings.has(training.key),
-      finished: preview.finishedEvaluations.has(evaluation.key),
+      finished: preview.finishedEvaluations.has(evaluation.key) && !unscored.cells.has(plan.experiments[at]!),
       inheritedEpochs: inherited.get(training.key) ?? 0,
     })),
   };

@@ -11,7 +11,7 @@ export function Scorings({ experiment: { id, scorings } }: { experiment: Experim
   const lacking = scorings.filter(({ status }) => status !== 'succeeded');
   if (lacking.length === 0) return null;
   return (
-    <Panel title="Scores to come">
+    <Panel title="Scores that it lacks">
       <Rows
         label="Work on metrics"
         items={lacking}

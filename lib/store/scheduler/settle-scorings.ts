@@ -107,7 +107,7 @@ export async function advanceScorings(tx: Transaction, touched: TouchedScorings)
     WITH changed AS (
       UPDATE score_requests r SET status = g.status
       FROM scorings g
-      WHERE g.id = ANY(${touched.ids}::int[]) AND r.scoring_id = ANY(${touched.ids}::int[]) AND r.scoring_id = g.id
+      WHERE g.id = ANY(${touched.ids}::int[]) AND r.scoring_id = g.id
         AND r.status NOT IN ('succeeded', g.status) AND (r.status <> 'cancelled' OR g.status = 'succeeded')
       RETURNING r.experiment_id, r.sweep_id, r.metric, r.status, g.error
     ), told AS (${TELL_OF_REQUESTS})

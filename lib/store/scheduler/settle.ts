@@ -3,7 +3,7 @@ import { Prisma } from '../generated/client.ts';
 import { handOverCheckpoints } from './lineage.ts';
 import { advanceScorings, closeScorings, IS_READY, scoringsOf } from './settle-scorings.ts';
 
-const LARGE_CHANGE = 500;
+export const LARGE_CHANGE = 500;
 
 async function cancelUnwanted(tx: Transaction, keys: readonly string[]): Promise<void> {
   await tx.$executeRaw`

@@ -10,6 +10,7 @@ import { askedAs, scorerMemoryBytes, unidentifiedScorer } from '../../planning/s
 import type { Transaction } from '../database/store.ts';
 import { jsonText } from '../database/text.ts';
 import { adoptScores, HAS_SCORE } from '../scheduler/settle-scorings.ts';
+import { LARGE_CHANGE } from '../scheduler/settle.ts';
 import { scorersOf } from './trainings-of.ts';
 
 export interface Asking {
@@ -142,6 +143,7 @@ export async function askForScores(tx: Transaction, sweepId: string, asking: Ask
     tx,
     requests.map((request, at) => ({ ...request, scoringId: ids[at]! })),
   );
+  if (requests.length >= LARGE_CHANGE) await tx.$executeRaw`ANALYZE scorings, score_requests`;
   await forgetUnaskedScorings(tx, keys);
   return keys;
 }

@@ -4,6 +4,7 @@ import {
   describeCounts,
   describeKeptEpoch,
   describeProgress,
+  describeRequests,
   describeSharing,
   distinguishing,
   duration,
@@ -18,7 +19,6 @@ import {
   scoreNamesIn,
 } from '../../lib/metrics/descriptions.ts';
 import { METRIC_NAMES, type Scores } from '../../lib/metrics/scores.ts';
-import { counted } from '../../lib/platform/numbers.ts';
 import { flaggedShare, lackOf, metricLabel } from '../../lib/reports/cells.ts';
 import { curveLabel, curveWarning, describeCurveBasis } from '../../lib/reports/curve-wording.ts';
 import { share } from '../../lib/reports/formats/grid.ts';
@@ -44,7 +44,7 @@ export function describeDryRun(plan: DryRun): string {
     '',
     `${name}: ${describeCounts(counts)}; ${time}`,
     ...[describeSharing(plan) ?? []].flat(),
-    ...(plan.requests ? [`Up to ${counted(plan.requests, 'request')} would go to endpoints.`] : []),
+    ...[describeRequests(plan) ?? []].flat(),
     ...warnings.map((warning) => `warning: ${warning}`),
   ].join('\n');
 }

@@ -144,7 +144,7 @@ export function addedNotes(conditions: readonly Condition[], metrics: readonly S
   );
   return [
     added.length > 0 &&
-      `Beside ${listed(added.map(labelOf))} is the 95% interval of the mean, over sentences and seeds.`,
+      `In brackets is the 95% interval of the mean, over sentences and seeds, for ${listed(added.map(labelOf))}.`,
     added.some(isRating) &&
       "A rating's mean is of the rows rated, on its own scale. Its gain is of the rows rated in every run of both " +
         'sides, and so need not be the difference of two means.',

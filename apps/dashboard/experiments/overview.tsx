@@ -3,7 +3,7 @@ import { Link } from 'wouter';
 import type { Experiment } from '../../../lib/client/index.ts';
 import { describeKeptEpoch } from '../../../lib/client/wording.ts';
 import { SUBSET_NAMES } from '../../../lib/domain/results.ts';
-import { formatScore, isRating, scoreNamesIn } from '../../../lib/metrics/descriptions.ts';
+import { addedNamesIn, formatScore, isRating, scoreNamesIn } from '../../../lib/metrics/descriptions.ts';
 import type { Scores } from '../../../lib/metrics/scores.ts';
 import { counted, whole } from '../../../lib/platform/numbers.ts';
 import { flaggedShare, lackOf, metricLabel } from '../../../lib/reports/cells.ts';
@@ -113,6 +113,8 @@ function Subsets({
 export function Overview({ experiment }: { experiment: Experiment }): ReactNode {
   const { scores, spec } = experiment;
   const kept = describeKeptEpoch(experiment);
+  // Half of the page holds only the five.
+  const isWide = addedNamesIn([scores]).length > 0;
   return (
     <>
       {scores && (
@@ -133,8 +135,9 @@ export function Overview({ experiment }: { experiment: Experiment }): ReactNode 
       <Scorings experiment={experiment} />
       {kept && <div>{kept}</div>}
       <Curves experiment={experiment} />
+      {isWide && <Subsets experiment={experiment} />}
       <div className="columns even">
-        <Subsets experiment={experiment} />
+        {!isWide && <Subsets experiment={experiment} />}
         <Flagged experiment={experiment} />
       </div>
     </>

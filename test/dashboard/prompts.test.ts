@@ -43,7 +43,7 @@ describe.runIf(hasBrowser)('prompted models', () => {
     const [llama, copy, t5] = sweep.experiments;
     const [chats, plain] = [await promptsOf(llama), await promptsOf(t5)];
     const shots = plain.map((text) => [...text.matchAll(/oslo, said (\w+)/g)].map((found) => found[1]));
-    expect(shots.slice(1).map((names) => names.toSorted())).toEqual([
+    expect(shots.slice(1).map((names) => names.toSorted((a, b) => a.localeCompare(b)))).toEqual([
       ['bob', 'cy'],
       ['ann', 'cy'],
       ['ann', 'bob'],

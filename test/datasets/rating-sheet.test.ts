@@ -179,7 +179,7 @@ describe('a filled sheet', () => {
   it('never gives a rating to another output than the one beside it, whatever the texts are', () => {
     const text = fc.oneof(
       fc.string({ unit: 'binary', maxLength: 6 }),
-      fc.string({ unit: fc.constantFrom(...'ab"\'=,;\t\n\\ é?-'), maxLength: 6 }),
+      fc.string({ unit: fc.constantFrom(...'ab"\'=,;\t\n\\ é?-'.split('')), maxLength: 6 }),
     );
     const property = fc.property(fc.array(text, { minLength: 2, maxLength: 5 }), (outputs) => {
       const systems = outputs.map((output, at) => system(`ex_${at}`, () => output, ['Bern']));

@@ -11,7 +11,7 @@ import { saveResponse } from '../save.ts';
 import { sweepIdOf } from '../sweep-names.ts';
 
 function describeWorkers(workers: Worker[]): string {
-  const rows = workers.flatMap(({ id, host, draining, slots, endpoints = [] }) =>
+  const rows = workers.flatMap(({ id, host, draining, slots, endpoints }) =>
     [...slots, ...endpoints.map(({ model, running }) => ({ device: model, memoryBytes: null, running }))].map(
       ({ device, memoryBytes, running }) => [
         draining ? `${id} (draining)` : id,

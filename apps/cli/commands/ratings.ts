@@ -110,7 +110,7 @@ export function registerRatings(program: Command): void {
     .option(
       '--rater <name>',
       "in place of the file's name; give it once, or once for each sheet",
-      (name: string, earlier: string[] = []) => [...earlier, name],
+      (name: string, earlier?: string[]) => [...(earlier ?? []), name],
     )
     .option('--replace', 'change ratings that the same rater has given before')
     .addOption(encodingOption())

@@ -17,6 +17,7 @@ const LONG = tests(
   'infra/{nginx,silent-servers}',
   'models/{adapter,engines,hub,recipe,transformers}',
   'models/families/trained',
+  'models/prompts/ids',
   'reports/card-python',
   'store/{connections,lineage,s3}',
   'verbalizer/export',

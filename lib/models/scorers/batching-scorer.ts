@@ -34,10 +34,11 @@ export interface Limits {
   rowBytes: number;
 }
 
-const LIMITS: Record<'cpu' | 'gpu', Limits> = {
-  cpu: { tokensACall: 1024, sequenceBytes: 2 ** 28, rowBytes: 2 ** 25 },
-  gpu: { tokensACall: 8192, sequenceBytes: 2 ** 28, rowBytes: 2 ** 25 },
-};
+export const limitsOn = ({ onGpu }: Backend): Limits => ({
+  tokensACall: onGpu ? 8192 : 1024,
+  sequenceBytes: 2 ** 28,
+  rowBytes: 2 ** 25,
+});
 
 /** What an entry takes besides its key and its numbers, roughly. */
 const ENTRY_BYTES = 200;
@@ -81,7 +82,7 @@ export class BatchingScorer implements Scorer {
     readonly backend: Backend,
     readonly signature: string,
     readonly judge: Judge,
-    private readonly limits = LIMITS[backend.onGpu ? 'gpu' : 'cpu'],
+    private readonly limits = limitsOn(backend),
   ) {
     this.sequences = new Memo(limits.sequenceBytes);
     this.rows = new Memo(limits.rowBytes);

@@ -8,7 +8,7 @@ import type { ModelFiles } from '../../checkpoints/files.ts';
 import { type BartConfig, bartConfig } from '../../families/bart/config.ts';
 import { readLanguageModel } from '../../pretrained/frozen.ts';
 import type { MarkedTokenizer } from '../../pretrained/tokenizer.ts';
-import { BatchingScorer, type Judge, type RowPlan, type Sequence } from '../batching-scorer.ts';
+import { BatchingScorer, type Judge, limitsOn, type RowPlan, type Sequence } from '../batching-scorer.ts';
 import type { ScorerOptions } from '../scorer.ts';
 import { BartClassifier } from './classifier.ts';
 
@@ -85,5 +85,7 @@ export async function openEntailment(
   const config = { ...validate(bartConfig, json), ...validate(labelsSchema, json) };
   const backend = await load();
   const judge = new EntailmentJudge(new BartClassifier(backend, config, weights), config, tokenizer, report);
-  return new BatchingScorer(backend, signature, judge);
+  // A batch holds its keys and values for every decoder layer at once, so half of one saves much memory.
+  const limits = limitsOn(backend);
+  return new BatchingScorer(backend, signature, judge, { ...limits, tokensACall: limits.tokensACall / 2 });
 }

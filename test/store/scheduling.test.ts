@@ -175,7 +175,10 @@ test.skipIf(!hasServers)(
         return rows;
       };
       const before = await evaluate(1);
-      return ((await evaluate(20)) - before) / 20;
+      await evaluate(10);
+      // As autovacuum does sooner or later.
+      if (count > 100) await db.$executeRaw`ANALYZE`;
+      return ((await evaluate(10)) - before) / 20;
     }
     const [few, many] = [await rowsRead(100), await rowsRead(2000)];
     expect(few).toBeGreaterThan(0);

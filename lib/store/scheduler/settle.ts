@@ -75,11 +75,12 @@ async function updateExperiments(tx: Transaction, which: Prisma.Sql): Promise<st
 /** By its experiments, and the scores that those with predictions ask for. Returns how many changed. */
 async function updateSweeps(tx: Transaction, ids: readonly string[]): Promise<number> {
   if (ids.length === 0) return 0;
+  // Asked in order, a status is found in the index, also where statistics promise an early match to a scan.
   return tx.$executeRaw`
     WITH found AS (
       SELECT s.id, ARRAY(
         SELECT wanted FROM unnest(enum_range(NULL::status)) AS wanted
-        WHERE EXISTS (SELECT FROM experiments x WHERE x.sweep_id = s.id AND x.status = wanted OFFSET 0)
+        WHERE wanted = (SELECT status FROM experiments WHERE sweep_id = s.id AND status >= wanted ORDER BY status LIMIT 1)
           OR EXISTS (
             SELECT FROM score_requests r WHERE r.sweep_id = s.id AND r.status = wanted
               AND (SELECT status FROM experiments WHERE id = r.experiment_id) = 'succeeded' OFFSET 0)

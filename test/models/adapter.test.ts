@@ -89,7 +89,7 @@ describe.skipIf(!hasPython)('an exported adapter, trained on', { timeout: 600_00
       ),
     ).toBeLessThan(TOLERANCE);
     for (const [kind, found] of Object.entries({
-      gradients: new Map(gradients),
+      gradients: new Map<string, Float32Array>(gradients),
       weights: weightsOf(verbalizer),
     })) {
       expect([...found.keys()].sort()).toEqual(Object.keys(peft[kind]).sort());

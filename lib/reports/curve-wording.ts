@@ -11,7 +11,7 @@ const PARTS = {
 
 function listed(settings: CurveBasis['settings']): string {
   return Object.entries(settings)
-    .map(([name, value]) => `${name}=${value}`)
+    .map(([name, value]) => `${name}=${String(value)}`)
     .join(', ');
 }
 

@@ -28,8 +28,7 @@ const SUGGESTED: Partial<Record<AnySettingName, string[]>> = {
 
 function placeholderOf(name: AnySettingName): string {
   const { default: fixed, nullIs, presets, defaultFrom } = settingOf(name);
-  if (Array.isArray(fixed)) return 'default: none';
-  if (fixed !== undefined) return `default: ${fixed ?? nullIs ?? 'none'}`;
+  if (fixed !== undefined) return `default: ${String(fixed ?? nullIs ?? '') || 'none'}`;
   if (defaultFrom === 'dataset') return 'default: the training dataset';
   return presets || defaultFrom ? `default: the ${defaultFrom ?? 'protocol'}'s` : 'required';
 }

@@ -37,6 +37,9 @@ const ALL_COLUMNS: Column[] = [
   ['rows', ({ experiment }) => experiment.result?.rows],
   ['warnings', ({ experiment }) => experiment.result?.warnings?.join('\n') || null],
   ...SETTING_NAMES.map((name): Column => [name, ({ experiment }) => experiment.spec[name]]),
+  ['metrics', ({ experiment }) => experiment.spec.metrics.join(', ') || null],
+  ['bertScoreModel', ({ experiment }) => experiment.spec.bertScoreModel],
+  ['bertScoreLayer', ({ experiment }) => experiment.spec.bertScoreLayer],
   ...scoreColumns('validation.', ({ result }) => result?.validation),
   ...SUBSET_NAMES.flatMap((subset): Column[] => [
     [`${subset}.rows`, ({ experiment }) => experiment.result?.subsets[subset].rows],
@@ -59,7 +62,17 @@ const ALL_COLUMNS: Column[] = [
 ];
 
 /** A spreadsheet may go by a column's place, so those that came later are last, in the order of their coming. */
-const LATER = ['prompt', 'shots', 'adapter', 'loraRank', 'empty', 'refused'];
+const LATER = [
+  'prompt',
+  'shots',
+  'adapter',
+  'loraRank',
+  'empty',
+  'refused',
+  'metrics',
+  'bertScoreModel',
+  'bertScoreLayer',
+];
 
 const COLUMNS = ALL_COLUMNS.toSorted(([first], [second]) => LATER.indexOf(first) - LATER.indexOf(second));
 

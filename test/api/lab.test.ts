@@ -108,6 +108,7 @@ describe('one query for all sweeps', () => {
     const { id, scores, spec, subsets } = first.experiments[2]!;
     expect(rows[2]).toMatchObject({
       ...spec,
+      metrics: null,
       id,
       sweep: FORMULA,
       tags: 'old',

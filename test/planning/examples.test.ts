@@ -14,6 +14,7 @@ const catalog = {
   versions: new Map(BUILTIN_NAMES.map((name) => [name, builtinVersion(name)!])),
   statistics: new Map(),
   uploads: [],
+  endpoints: [{ model: 'endpoint:local', revision: 'small' }],
 };
 
 // The docs call a sweep by its file's name.

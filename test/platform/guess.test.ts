@@ -39,9 +39,9 @@ it('makes no far guess at a model, a dataset, an upload or an option of a table'
   expect(unknownDataset('squad', catalog)).toBe('unknown dataset "squad"; choose from vquanda, sample');
   expect(() => identifyUploaded('uploaded:opt', uploads)).toThrow(/"; choose from uploaded:gpt$/);
   expect(() => identifyUploaded('uploaded:gpt4', uploads)).toThrow('did you mean "uploaded:gpt"?');
-  expect(() => parseOptions({ metric: 'rouge' }, [])).toThrow('"rouge". It takes');
-  expect(() => parseOptions({ rows: 'lr' }, [])).toThrow('did you mean "learningRate"?');
-  expect(() => parseOptions({ best: 'random_seed' }, [])).toThrow('"random_seed". It takes');
+  expect(() => parseOptions({ metric: 'rouge' }, [], [])).toThrow('"rouge". It takes');
+  expect(() => parseOptions({ rows: 'lr' }, [], [])).toThrow('did you mean "learningRate"?');
+  expect(() => parseOptions({ best: 'random_seed' }, [], [])).toThrow('"random_seed". It takes');
 });
 
 it.each([

@@ -79,8 +79,8 @@ export async function putRating(
   query: RatingOptions,
   readBody: () => Promise<RatingBody>,
 ): Promise<StoredRating> {
-  const { id: evaluationId } = await finishedEvaluationOf(store, id);
   const { rater = UNNAMED_RATER, values, better, modelLabelled } = joined(query, await readBody());
+  const { id: evaluationId } = await finishedEvaluationOf(store, id);
   const stored = await changeState(store, async (tx) => {
     const [held] = await readRatings(tx, evaluationId, name);
     if (held) authorizeOwner(caller, held.owner, `the rating ${JSON.stringify(name)} of ${id}`);

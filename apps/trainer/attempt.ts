@@ -3,10 +3,9 @@ import { prepareTraining } from '../../lib/datasets/training.ts';
 import type { DataSource } from '../../lib/domain/dataset.ts';
 import { failureOf } from '../../lib/domain/failure.ts';
 import { watchedBy } from '../../lib/domain/watching.ts';
-import { loadBackend } from '../../lib/engine/runtime/engines.ts';
 import type { ModelFamily } from '../../lib/models/family.ts';
 import { UnavailableError } from '../../lib/platform/errors.ts';
-import type { AttemptContext, Run } from './context.ts';
+import { type AttemptContext, backendFor, type Run } from './context.ts';
 import { Evaluator } from './evaluator.ts';
 import { History } from './history.ts';
 import { refuseLongTraining, refusingLongPrompts } from './prompt-lengths.ts';
@@ -132,12 +131,7 @@ export async function runAttempt(
     recipe: { ...settings, measuresLoss: !weights && watchedBy(settings) === 'loss' },
     examples: prepared.examples,
     weightsFolder: weights?.folder,
-    backend: () =>
-      loadBackend(order.engine, order.device, {
-        report: reporter.setup,
-        memoryBytes: order.memoryBytes,
-        whileCompiling: reporter.whileCompiling,
-      }),
+    backend: () => backendFor(context),
     report: reporter.setup,
     remote: {
       answers: worker,

@@ -91,11 +91,7 @@ export class Evaluator {
 
     const total = inputs.length;
     const elapsed = this.reporter.stopwatch();
-    this.reporter.progress({ phase: 'decoding', step: 0, total });
-    const outputs = (await this.verbalizer.decode(inputs, decoding, (step) => {
-      const secondsLeft = step > 0 ? (elapsed() / step) * (total - step) : undefined;
-      this.reporter.progress({ phase: 'decoding', step, total, secondsLeft });
-    })) as ModelOutput[];
+    const outputs = await this.verbalizer.decode(inputs, decoding, this.reporter.counting('decoding', total));
     this.reporter.log('info', `decoded ${total} rows in ${elapsed().toFixed(1)} s`);
     this.decoded.set(key, outputs);
     return outputs;

@@ -12,7 +12,6 @@ import { type LoadTestSet, trainingVariant } from './test-sets.ts';
 /** The examples, and the rows that are scored between epochs. */
 export async function refuseLongTraining({ order, verbalizer, prepared, source }: Run): Promise<void> {
   const { settings, data } = order;
-  if (!verbalizer.excessOf || settings.epochs === 0) return;
   const rows = await loadRows(data, 'train', source, trainingVariant(settings));
   refuseLongExamples(verbalizer, prepared.examples, rows, 'training');
   const ofCurve = { ...settings, evalEvery: epochsBetweenPoints(settings) };

@@ -63,6 +63,16 @@ export class Reporter {
     return () => now() - started;
   }
 
+  /** Starts a phase of so many rows. Call the result with the number done. */
+  counting(phase: Progress['phase'], total: number): (step: number) => void {
+    const elapsed = this.stopwatch();
+    this.progress({ phase, step: 0, total });
+    return (step) => {
+      const secondsLeft = step > 0 ? (elapsed() / step) * (total - step) : undefined;
+      this.progress({ phase, step, total, secondsLeft });
+    };
+  }
+
   /** A new phase and a phase's end always get through; what lies between is thinned. */
   progress(progress: Progress): void {
     const now = performance.now();

@@ -1,14 +1,14 @@
 import type { PlannedScorer } from '../../lib/domain/scoring.ts';
-import { loadBackend } from '../../lib/engine/runtime/engines.ts';
 import type { Scorer, ScorerFamily } from '../../lib/models/scorers/scorer.ts';
 import { InvalidInputError, UnavailableError } from '../../lib/platform/errors.ts';
-import type { AttemptContext } from './context.ts';
+import { type AttemptContext, backendFor } from './context.ts';
 
 async function openScorer(
   family: ScorerFamily,
   { metric, settings, signature }: PlannedScorer,
-  { order, worker, reporter }: AttemptContext,
+  context: AttemptContext,
 ): Promise<Scorer> {
+  const { order, worker, reporter } = context;
   const identity = await family.identify(settings, reporter.setup);
   const revision = order.modelRevision ?? identity.revision;
   if (revision === null) {
@@ -20,12 +20,7 @@ async function openScorer(
   const scorer = await family.open(
     { ...identity, revision },
     {
-      backend: () =>
-        loadBackend(order.engine, order.device, {
-          report: reporter.setup,
-          memoryBytes: order.memoryBytes,
-          whileCompiling: reporter.whileCompiling,
-        }),
+      backend: () => backendFor(context),
       report: reporter.setup,
     },
   );
@@ -60,11 +55,7 @@ export async function runScorer(
     if (!pending) break;
     const total = pending.examples.length;
     const elapsed = reporter.stopwatch();
-    reporter.progress({ phase: 'scoring', step: 0, total });
-    const rows = scorer.score(pending.examples, (step) => {
-      const secondsLeft = step > 0 ? (elapsed() / step) * (total - step) : undefined;
-      reporter.progress({ phase: 'scoring', step, total, secondsLeft });
-    });
+    const rows = scorer.score(pending.examples, reporter.counting('scoring', total));
     const unfit = rows.findIndex((row) => !row.every(Number.isFinite));
     if (unfit >= 0)
       throw new InvalidInputError(`the model of ${planned.metric} gave no number for row ${unfit + 1}`);

@@ -35,7 +35,7 @@ export default defineConfig({
     sequence: { sequencer: SlowFirst },
     projects: [
       { name: 'main', include: tests('**/*'), exclude: LONG },
-      { name: 'long', include: LONG, exclude: all ? [] : tests('faults/trainers') },
+      { name: 'long', include: LONG, exclude: all ? [] : tests('docs/tutorial', 'faults/trainers') },
       // The other engine and the other store. The stores share out two fault suites, unless all is asked for.
       { name: 'xla', include: tests('models/parity'), env: { VERBALAB_ENGINE: 'xla' } },
       {

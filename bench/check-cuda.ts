@@ -59,8 +59,8 @@ const TUNING: Record<string, Partial<Recipe>> = {
   'tiny-llama': { adapter: 'lora' },
 };
 
-/** They have no op that their family's first member lacks. */
-const NOT_QUICK = ['tiny-qwen2', 'tiny-qwen3'];
+/** Each is built of the layers of one that is checked. */
+const NOT_QUICK = ['tiny-mt5', 'tiny-transformer', 'tiny-qwen2', 'tiny-qwen3'];
 
 /** Short, since the RNN is unrolled over them. */
 const TINY_EXAMPLES = Array.from({ length: 8 }, (): TrainingExample => {

@@ -226,9 +226,11 @@ describe.runIf(hasBrowser)('the dashboard, for its users and through outages', (
     ]);
     const admins = await actionsOn(await site.visitAs('boss', 'admin', '/'), paths);
     expect(admins.filter((action) => !writers.includes(action))).toEqual([
+      'Add metrics',
       'Rename, tag or note',
       'Cancel sweep',
       'Retry',
+      'Add metrics',
       'Rename, tag or note',
       'Delete sweep',
       'Delete dataset',

@@ -36,7 +36,9 @@ export class Asker {
         const answer = await this.ask(alike[0], stop);
         await this.remote.answers.storeAnswer(answer);
         answers.set(answer.request, answer);
-        onProgress?.((done += alike.length));
+        done += alike.length;
+        // An answer that was under way must not take the place of the reason for a wait.
+        if (performance.now() >= this.closedUntil) onProgress?.(done);
       }
     };
     // Each request has a deadline of its own, so the worker need not take a long wait for a hang.

@@ -36,13 +36,13 @@ test('a model that is prompted and adapted has rows by its shots and its adapter
     { model: 't5-small', epochs: 10 },
     { model: 'smol', epochs: 0 },
     { model: 'smol', epochs: 0, shots: 3 },
-    { model: 'smol', epochs: 2, adapter: 'lora', learningRate: 0.001 },
+    { model: 'smol', epochs: 2, adapter: 'lora', learningRate: 0.001, trainFraction: 0.2 },
   ] as const;
   const table = await tableFor(
     'masking',
     cells.map((cell, at) => experimentOf(specOf(cell), at)),
   );
-  expect(table.parts[0]!.labels).toEqual(['model', 'shots', 'adapter', 'masking']);
+  expect(table.parts[0]!.labels).toEqual(['model', 'adapter', 'shots', 'masking']);
   expect(table.notes.join()).toMatch(
     /epochs goes with model and adapter: .*0 for smol, adapter none; 2 for smol, adapter lora/,
   );

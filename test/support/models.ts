@@ -8,7 +8,14 @@ import { trainerEnvironment } from '../../lib/engine/runtime/environment.ts';
 import type { ModelFiles } from '../../lib/models/checkpoints/files.ts';
 import { packagePath } from '../../lib/platform/paths.ts';
 
-export { largestDifference, modelFixture, RECIPE, TINY_DECODERS, TINY_MODELS, weightsOf } from '../../bench/parity.ts';
+export {
+  largestDifference,
+  modelFixture,
+  RECIPE,
+  TINY_DECODERS,
+  TINY_MODELS,
+  weightsOf,
+} from '../../bench/parity.ts';
 
 /** The CPU, unless `npm run test:gpu` asks for the card. */
 export const DEVICE = process.env.VERBALAB_TEST_GPU ? 'gpu' : 'cpu';

@@ -8,7 +8,11 @@ import { decodeText } from '../../../lib/platform/text.ts';
 import { validate } from '../../../lib/platform/validation.ts';
 import { verbalizeRequestSchema, type VerbalizeRequest } from '../../../lib/protocol/models.ts';
 import { type RatingBody, ratingBodySchema } from '../../../lib/protocol/ratings.ts';
-import { type MetricsRequest, metricsRequestSchema, sweepChangesSchema } from '../../../lib/protocol/sweeps.ts';
+import {
+  type MetricsRequest,
+  metricsRequestSchema,
+  sweepChangesSchema,
+} from '../../../lib/protocol/sweeps.ts';
 import { outcomeOf, type Outcome } from './refusals.ts';
 
 type Body = [bytes: Uint8Array, encoding?: string];

@@ -1,15 +1,14 @@
 import type { DecodingSettings } from '../../domain/spec.ts';
 import type { Backend } from '../../engine/backend.ts';
-import { grownCapacity } from '../../engine/cached-view.ts';
 import { Graph } from '../../engine/graph.ts';
 import { Parameters, type Weights } from '../../engine/parameters.ts';
-import { type Room, steadyRoom } from '../../engine/room.ts';
-import { OutOfMemoryError } from '../../platform/errors.ts';
+import { steadyRoom } from '../../engine/room.ts';
 import type { OpenOptions, Training } from '../family.ts';
 import { objectivesFor } from '../objective.ts';
 import type { Schedule } from '../schedules.ts';
 import { Trainable } from '../training.ts';
 import type { Architecture } from './architecture.ts';
+import { searchInBatches } from './batches.ts';
 import { beamSearch } from './beam.ts';
 import { greedySearch } from './greedy.ts';
 import { type Pair, TeacherForcing } from './objective.ts';
@@ -23,13 +22,6 @@ import { type Decoding, EncodedDecoding, PromptedDecoding } from './stepper.ts';
  * A decoder alone spends much of its time on reading prompts, which gains nothing by them, so it takes half.
  */
 const CACHE_BYTES = { cpu: 768 * 2 ** 20, gpu: 3 * 2 ** 30 };
-
-/** How many sources of this length fit a cache of so many tokens. */
-function batchSize(tokens: number, sourceLength: number, beams: number, room: Room): number {
-  const length = room.size('source length', sourceLength);
-  const fitting = tokens / (length + beams * Math.max(length + 8, grownCapacity(0, room)));
-  return Math.max(1, Math.floor(room.pads ? 2 ** Math.floor(Math.log2(fitting)) : fitting));
-}
 
 export interface GenerationSettings extends DecodingSettings {
   /** Further tokens that end an output. The one that did is the last of its ids. */
@@ -97,27 +89,18 @@ export class Network {
     };
     const search = beams > 1 ? beamSearch : greedySearch;
     const prepared = this.decoding.prepare(session, sources, room);
-    const { lengths } = prepared;
-    // Longest first: similar lengths share a batch, and a lack of memory shows at once.
-    const order = [...sources.keys()].sort((a, b) => lengths[b]! - lengths[a]!);
-    const outputs: Generated[] = [];
     const bytes = CACHE_BYTES[backend.onGpu ? 'gpu' : 'cpu'] / ('encode' in this.architecture ? 1 : 2);
-    let budget = bytes / this.decoding.cache.bytesPerToken;
-    for (let done = 0; done < order.length;) {
-      const rows = batchSize(budget, lengths[order[done]!]!, beams, room);
-      const batch = order.slice(done, done + rows);
-      const caps = batch.map((index) => Math.min(maxNewTokens, prepared.caps[index]!));
-      try {
-        const found = search(prepared.start(batch), batch.length, { ...settings, caps });
-        found.forEach((output, row) => (outputs[batch[row]!] = output));
-      } catch (error) {
-        if (!(error instanceof OutOfMemoryError) || rows === 1) throw error;
-        budget /= 2;
-        continue;
-      }
-      done += batch.length;
-      onProgress?.(done);
-    }
+    const outputs = searchInBatches(
+      (batch, own) => search(prepared.start(batch), batch.length, { ...settings, ...own }),
+      {
+        lengths: prepared.lengths,
+        caps: prepared.caps.map((cap) => Math.min(maxNewTokens, cap)),
+        cacheTokens: bytes / this.decoding.cache.bytesPerToken,
+        beams,
+        room,
+        onProgress,
+      },
+    );
     this.decoding.cache.clear(session);
     return outputs;
   }

@@ -46,6 +46,8 @@ export interface SearchSettings {
   maxNewTokens: number;
   /** For each source, a cap in place of `maxNewTokens`. */
   caps?: readonly number[];
+  /** Lets a greedy search leave a few outputs that go on and on unfinished, and short of their caps. */
+  leavesStragglers?: boolean;
 }
 
 export const endsOf = ({ end, stops = [] }: SpecialTokens): Set<number> => new Set([end, ...stops]);

@@ -60,7 +60,10 @@ const TUNING: Record<string, Partial<Recipe>> = {
 };
 
 /** Each is built of the layers of one that is checked. */
-const NOT_QUICK = ['tiny-mt5', 'tiny-transformer', 'tiny-qwen2', 'tiny-qwen3'];
+const NOT_QUICK = ['tiny-mt5', 'tiny-transformer', 'tiny-vogue', 'tiny-qwen2', 'tiny-qwen3'];
+
+/** An encoder-decoder and a decoder alone, whose caches beams rearrange in different ways. */
+const QUICK_WITH_BEAMS = ['tiny-t5', 'tiny-llama'];
 
 /** Short, since the RNN is unrolled over them. */
 const TINY_EXAMPLES = Array.from({ length: 8 }, (): TrainingExample => {
@@ -94,7 +97,7 @@ const FROZEN: Record<string, typeof runScorers> = {
 async function run(
   model: string,
   backend: Backend,
-  { masking, precision }: Pick<Options, 'masking'> & Pick<Recipe, 'precision'>,
+  { masking, precision, quick }: Pick<Options, 'masking' | 'quick'> & Pick<Recipe, 'precision'>,
   begin: (program: string) => void,
 ): Promise<void> {
   if (model in FROZEN) return FROZEN[model]!(backend, begin);
@@ -106,7 +109,7 @@ async function run(
   const examples = tiny ? TINY_EXAMPLES : await trainingExamples(masking);
   begin('training');
   for (const compile of verbalizer.startTraining(examples)?.programs(1) ?? []) compile();
-  for (const beams of [1, 4]) {
+  for (const beams of quick && !QUICK_WITH_BEAMS.includes(model) ? [1] : [1, 4]) {
     begin(beams === 1 ? 'greedy' : `${beams} beams`);
     await verbalizer.decode(examples.slice(0, 256), { ...DEFAULTS, beams, maxNewTokens: 3 });
   }
@@ -143,7 +146,7 @@ await new Command('npm run check:cuda --')
     ),
   )
   .addOption(new Option('--masking <masking>').choices(['answer', 'none']).default('answer'))
-  .option('--quick', 'one card for each family, in turn')
+  .option('--quick', 'one card for most families, in turn, and beams for two')
   .option('--json', 'print JSON')
   .action(async (named: string[], { cards, precisions, masking, quick, json }: Options) => {
     const backendFor = await absentCards(console.error);
@@ -162,7 +165,7 @@ await new Command('npm run check:cuda --')
           const backend = backendFor(card, (compiled) =>
             show(describe(rows[rows.push({ model, card, precision, program, ...compiled }) - 1]!)),
           );
-          await run(model, backend, { masking, precision }, (name) => (program = name)).catch(
+          await run(model, backend, { masking, precision, quick }, (name) => (program = name)).catch(
             (error: unknown) => {
               console.error(`error: ${model} fails for the ${card} in ${precision}: ${messageOf(error)}`);
               process.exitCode = 1;

@@ -68,7 +68,10 @@ export class Nodes {
   }
 
   cast(x: Endpoint, type: DataType): Endpoint {
-    return x.type === type ? x : this.add('Cast', [x], { SrcT: { type: x.type }, DstT: { type } }, type);
+    if (x.type === type) return x;
+    return this.once(`cast ${nameOf(x)} ${type}`, () =>
+      this.add('Cast', [x], { SrcT: { type: x.type }, DstT: { type } }, type),
+    );
   }
 
   reshape(x: Endpoint, sizes: Endpoint): Endpoint {

@@ -59,7 +59,8 @@ export function scoreOfRows(
     score: mean(values),
     signature,
     rows: values.length,
-    ...(values.length > 1 && { interval: intervalOfMean(values) }),
+    // Rows that all agree tell nothing of the spread, and an interval of no width would claim certainty.
+    ...(new Set(values).size > 1 && { interval: intervalOfMean(values) }),
     ...(flagged.length > 0 && { flagged: Object.fromEntries(flagged) }),
     ...(rating && { rating }),
   };

@@ -32,7 +32,7 @@ export const scoreSchema = z
     score: z.number().describe('On 0 to 100; a rating is on its own scale'),
     signature: z.string(),
     rows: z.int().optional().describe('Of a score beyond the five, as are the rest: the rows that have it'),
-    interval: z.tuple([z.number(), z.number()]).optional().describe('95%, over those rows'),
+    interval: z.tuple([z.number(), z.number()]).optional().describe('95%, over those rows, if they differ'),
     digest: z.string().optional().describe("Changes whenever a row's value does"),
     imported: z.boolean().optional().describe('It came in an archive'),
     flagged: z.record(z.string(), z.int()).optional().describe('How many rows have each flag that it gives'),

@@ -35,7 +35,7 @@ export const ratingSchema = z
     modelLabelled: z.boolean(),
     rows: countSchema.describe('Those that anyone has rated'),
     mean: z.number().describe("Over those rows, of each row's mean over its raters"),
-    interval: z.tuple([z.number(), z.number()]).nullable().describe('95%. Null for a single row'),
+    interval: z.tuple([z.number(), z.number()]).nullable().describe('95%. Null unless the rows differ'),
     agreement: z
       .object({ units: countSchema.describe('Rows with several raters'), interval: alpha, ordinal: alpha })
       .describe("Krippendorff's alpha over this experiment's rows alone. Null where it is not defined"),

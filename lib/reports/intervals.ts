@@ -29,7 +29,7 @@ export async function addIntervals(
   const outcomes = await compare(requests);
   outcomes.forEach((outcome, at) => {
     const interval = outcome === 'pending' ? undefined : outcome?.[cells[at]!.metric!]?.interval;
-    if (interval) cells[at]!.interval = interval;
+    if (interval && interval[0] < interval[1]) cells[at]!.interval = interval;
   });
   return outcomes.filter((outcome) => outcome === 'pending').length;
 }

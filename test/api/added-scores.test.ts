@@ -260,3 +260,14 @@ it('sweeps that share a result pool its scores, but never those of two encoders'
   const { leftOut } = await site.client.compareExperiments(third!.id, { baseline: weak.id });
   expect(leftOut[0]!.reason).toContain('signatures large and base');
 });
+
+it('an added score has no interval where all rows agree, for one seed or several', async () => {
+  for (const { id } of [weak, weak2, strong])
+    await addScore(site, id, 'flawless', () => [5], { rating: { better: 'higher' } });
+  const [both, one] = (await systems({ metric: 'flawless' })).parts[0]!.rows.map(({ cells }) => cells[0]);
+  expect([both, one]).toMatchObject([
+    { value: 5, n: 2 },
+    { value: 5, n: 1 },
+  ]);
+  for (const cell of [both, one]) expect(cell).not.toHaveProperty('interval');
+});

@@ -1,6 +1,10 @@
-# The gain from masking as the cap rises. It reuses the trainings of masking.yaml.
+# The gain from masking as the cap rises, and under the paper's protocol. It reuses the trainings of masking.yaml.
 name: caps
-base: { model: t5-small, dataset: vquanda, epochs: 10, evalEvery: 2 }
+base: { model: t5-small, dataset: vquanda, epochs: 10 }
 grid:
-  masking: [answer, none]
-  maxNewTokens: [19, 20, 32, 64, 512]
+  masking: [none, answer, target]
+  protocol: [standard, published]
+  maxNewTokens: [19, 32, 64, 512]
+exclude:
+  - { protocol: published, maxNewTokens: [32, 64, 512] }
+  - { protocol: standard, masking: target }

@@ -1,10 +1,5 @@
-# Is the gain from masking more than the cap on an output's length? The last three axes add no training.
+# Does masking help when outputs may end by themselves? This is the paper's whole recipe, on its smaller T5.
 name: masking
-base: { model: t5-small, dataset: vquanda, epochs: 10, evalEvery: 2 }
+base: { model: t5-small, dataset: vquanda, epochs: 10, metrics: [bertScore, entailment] }
 grid:
-  masking: [answer, none]
-  protocol: [standard, published]
-  maxNewTokens: [512, 19]
-  scoreOn: [sentence, template]
-exclude:
-  - { scoreOn: template, protocol: published }
+  masking: [none, answer, target]

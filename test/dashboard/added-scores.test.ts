@@ -24,7 +24,7 @@ test.runIf(hasBrowser)('a table with an added score leads to the contradicted se
   const page = await site.visit(`/sweeps/${id}`);
   await sees(page, 'not scored');
   await addScore(site, strong, 'entailment', () => ENTAILED, { settings: {} });
-  await sees(page, '[100.00, 100.00]');
+  await page.getByRole('link', { name: /^100\.00 \(n=1\)/ }).waitFor();
   await page.getByRole('link', { name: /^87\.50 \[73\.23, 101\.77\]/ }).click();
   await link(page, '2 contradicted').click();
   await eventually(() => column(page, 'Predictions', 0)).toEqual(['4', '8']);

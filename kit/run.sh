@@ -10,13 +10,13 @@ folder=$(cd "$folder" && pwd)
 
 unxz_stream() {
   if command -v xz >/dev/null; then
-    xz -d
+    xz -d -T0
   else
     python3 -c 'import lzma, shutil, sys; shutil.copyfileobj(lzma.open(sys.stdin.buffer), sys.stdout.buffer)'
   fi
 }
 
-# Unpacks the archive $1 through the filter $2, once, into a folder that is named for its content.
+# Unpacks the archive $1, once, into a folder that is named for its content.
 unpack() {
   sums=$(grep "  $1\." "$pieces/SHA256SUMS") || return 0
   target="$folder/$1-$(printf '%s\n' "$sums" | sha256sum | cut -c 1-8)"
@@ -27,15 +27,15 @@ unpack() {
     fi
     partial=$(mktemp -d "$target.partial-XXXXXX")
     trap 'rm -rf "$partial"' EXIT
-    printf '%s\n' "$sums" | cut -c 67- | (cd "$pieces" && xargs cat) | "$2" | tar -x -C "$partial" || exit 1
+    printf '%s\n' "$sums" | cut -c 67- | (cd "$pieces" && xargs cat) | unxz_stream | tar -x -C "$partial" || exit 1
     # Another job may have been quicker.
     mv -T "$partial" "$target" 2>/dev/null || [ -d "$target" ]
   fi
   echo "$target"
 }
 
-product=$(unpack product unxz_stream)
-large=$(unpack large cat)
+product=$(unpack product)
+large=$(unpack large)
 if [ -z "$product" ]; then
   echo "error: $pieces/SHA256SUMS is missing or damaged" >&2
   exit 2

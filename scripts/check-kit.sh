@@ -29,11 +29,11 @@ on_node() {
   [ "$code" = "$1" ] || { echo "run.sh ${*:2} ended with $code, not $1" >&2 && return 1; }
 }
 
-mv kit/large.tar.001 aside
+mv kit/large.tar.xz.000 aside
 on_node 2 parity
-head -c 1000 aside >kit/large.tar.001
+head -c 1000 aside >kit/large.tar.xz.000
 on_node 2 parity
-mv aside kit/large.tar.001
+mv aside kit/large.tar.xz.000
 
 archives=(sweep-own)
 if [ -n "${VERBALAB_TEST_ALL:-}" ]; then

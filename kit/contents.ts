@@ -10,7 +10,14 @@ import { readDataset } from '../lib/datasets/readers/read.ts';
 import { splitStatistics } from '../lib/datasets/statistics.ts';
 import { checkUsable } from '../lib/datasets/usable.ts';
 import { SPLITS } from '../lib/domain/dataset.ts';
-import { folderFiles, hubFiles, modelFileList, type ModelFiles } from '../lib/models/checkpoints/files.ts';
+import {
+  CHAT_FILES,
+  folderFiles,
+  hubFiles,
+  modelFileList,
+  type ModelFiles,
+  TOKENIZER_FILES,
+} from '../lib/models/checkpoints/files.ts';
 import { absenceOf, folderName } from '../lib/models/checkpoints/hub/cache.ts';
 import { resolveRevision } from '../lib/models/checkpoints/hub/revision.ts';
 import { CHECKPOINTS } from '../lib/models/families/akermi/open.ts';
@@ -116,6 +123,19 @@ export async function filesOf(model: string): Promise<ModelFiles> {
   return hubFiles(id, (await resolveRevision({ id, report: console.error }, revision)).commit, console.error);
 }
 
+/** Gives the names of the files that a worker would ask for, and that the model lacks. */
+async function copyModel(files: ModelFiles, folder: string): Promise<string[]> {
+  const paths = new Set(await modelFileList(files));
+  const absent: string[] = [];
+  for (const name of [TOKENIZER_FILES[0]!, ...CHAT_FILES]) {
+    const path = await files.fetch(name);
+    if (path) paths.add(path);
+    else absent.push(name);
+  }
+  for (const path of paths) await copy(path, join(folder, basename(path)));
+  return absent;
+}
+
 /** A hub's model keeps its place in the cache, so that the node's results have the keys that they would have here. */
 export async function addModel(large: string, model: string, manifest: Manifest): Promise<void> {
   const { modelFolders } = manifest;
@@ -125,18 +145,15 @@ export async function addModel(large: string, model: string, manifest: Manifest)
       await addModel(large, `${id}@${commit}`, manifest);
   } else if (isAbsolute(model)) {
     const name = (modelFolders[model] = `${Object.keys(modelFolders).length}-${basename(model)}`);
-    for (const file of await modelFileList(folderFiles(model)))
-      await copy(file, join(large, 'models', name, basename(file)));
+    await copyModel(folderFiles(model), join(large, 'models', name));
   } else if (parseHubName(model)) {
     const { id, revision } = hubName(model);
     const { commit } = await resolveRevision({ id, report: console.error }, revision);
     const folder = join(large, 'hub', folderName(id));
-    const files = hubFiles(id, commit, console.error);
-    for (const file of await modelFileList(files))
-      await copy(file, join(folder, 'snapshots', commit, basename(file)));
+    const absent = await copyModel(hubFiles(id, commit, console.error), join(folder, 'snapshots', commit));
     const names = [
       ...(commit === revision ? [] : [revision]),
-      ...(files.local('tokenizer.json') ? [] : [absenceOf(commit, 'tokenizer.json')]),
+      ...absent.map((file) => absenceOf(commit, file)),
     ];
     for (const name of names) {
       const reference = join(folder, 'refs', name);

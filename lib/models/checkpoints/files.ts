@@ -21,7 +21,7 @@ export const WEIGHT_FILES = [SINGLE, INDEX];
 /** The first that a model has is its tokenizer. */
 export const TOKENIZER_FILES = ['tokenizer.json', 'spiece.model'];
 /** Where a decoder's chat template is, if it has one. */
-const CHAT_FILES = ['tokenizer_config.json', 'chat_template.jinja'];
+export const CHAT_FILES = ['tokenizer_config.json', 'chat_template.jinja'];
 
 function readableFile(path: string): string | null {
   try {

@@ -10,6 +10,8 @@ import { readDataset } from '../lib/datasets/readers/read.ts';
 import { splitStatistics } from '../lib/datasets/statistics.ts';
 import { checkUsable } from '../lib/datasets/usable.ts';
 import { SPLITS } from '../lib/domain/dataset.ts';
+import { settingsOf } from '../lib/domain/spec.ts';
+import type { ModelMetricName } from '../lib/metrics/model-metrics.ts';
 import {
   CHAT_FILES,
   folderFiles,
@@ -23,6 +25,7 @@ import { resolveRevision } from '../lib/models/checkpoints/hub/revision.ts';
 import { CHECKPOINTS } from '../lib/models/families/akermi/open.ts';
 import { familyFor } from '../lib/models/lookup.ts';
 import { hubName, parseHubName } from '../lib/models/pretrained/names.ts';
+import { SCORERS } from '../lib/models/scorers/registry.ts';
 import { InvalidInputError, messageOf } from '../lib/platform/errors.ts';
 import { packagePath } from '../lib/platform/paths.ts';
 import type { Manifest } from './manifest.ts';
@@ -134,6 +137,12 @@ async function copyModel(files: ModelFiles, folder: string): Promise<string[]> {
   }
   for (const path of paths) await copy(path, join(folder, basename(path)));
   return absent;
+}
+
+/** The model that the metric has unless a sweep names another. */
+export async function addMetric(large: string, metric: ModelMetricName, manifest: Manifest): Promise<void> {
+  const { model, revision } = await SCORERS[metric].identify(settingsOf({}, ['added']), console.error);
+  await addModel(large, revision ? `${model}@${revision}` : model, manifest);
 }
 
 /** A hub's model keeps its place in the cache, so that the node's results have the keys that they would have here. */

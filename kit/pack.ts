@@ -4,11 +4,12 @@ import { mkdir, mkdtemp, readdir, rm, stat, writeFile } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
 import { Command, Option } from 'commander';
 import { portableFolders } from '../lib/engine/runtime/portable.ts';
+import { MODEL_METRIC_NAMES, type ModelMetricName } from '../lib/metrics/model-metrics.ts';
 import { InvalidInputError, messageOf } from '../lib/platform/errors.ts';
 import { counted } from '../lib/platform/numbers.ts';
 import { packagePath } from '../lib/platform/paths.ts';
 import { CODE_VERSION } from '../lib/platform/version.ts';
-import { addDataset, addModel, addProduct, copy, filesOf } from './contents.ts';
+import { addDataset, addMetric, addModel, addProduct, copy, filesOf } from './contents.ts';
 import { type Manifest, MANIFEST_FILE } from './manifest.ts';
 import { isPiece, writeChecksums, writePieces } from './pieces.ts';
 import { writeOutline } from './random-model.ts';
@@ -17,6 +18,7 @@ interface Options {
   out: string;
   model?: string[];
   dataset?: string[];
+  metric?: ModelMetricName[];
   plugin?: 'cpu' | 'cuda';
   benchmark: string | false;
   benchmarkLanguageModel: string;
@@ -33,7 +35,14 @@ function describeCode(): string {
 async function stage(
   product: string,
   large: string,
-  { model = [], dataset = [], plugin, benchmark, benchmarkLanguageModel: languageModel }: Options,
+  {
+    model = [],
+    dataset = [],
+    metric = [],
+    plugin,
+    benchmark,
+    benchmarkLanguageModel: languageModel,
+  }: Options,
 ): Promise<void> {
   const manifest: Manifest = {
     code: describeCode(),
@@ -43,6 +52,7 @@ async function stage(
   };
   for (const given of dataset) await addDataset(product, given.replace(/(?<==).+/, fromCaller), manifest);
   for (const given of model) await addModel(large, given, manifest);
+  for (const given of metric) await addMetric(large, given, manifest);
   if (benchmark) {
     await addDataset(product, 'vquanda', manifest).catch((error: unknown) => {
       throw new InvalidInputError(
@@ -91,6 +101,7 @@ await new Command('npm run kit --')
     '--dataset <datasets...>',
     'for sweeps: a built-in one, or NAME=FOLDER with files such as train.csv, validation.csv and test.csv',
   )
+  .addOption(new Option('--metric <metrics...>', 'for sweeps: their models').choices(MODEL_METRIC_NAMES))
   .addOption(new Option('--plugin <kind>', 'for a node that has no JAX').choices(['cpu', 'cuda']))
   .option('--benchmark <model>', 'the model whose shapes the benchmark gets, with random weights', 't5-base')
   .option(

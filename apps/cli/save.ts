@@ -2,12 +2,23 @@ import { createHash } from 'node:crypto';
 import { createWriteStream } from 'node:fs';
 import { readdir, rename, rm } from 'node:fs/promises';
 import { dirname, resolve, sep } from 'node:path';
+import { Readable, type Transform } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { codeOf, InvalidInputError, messageOf } from '../../lib/platform/errors.ts';
 import { makeFolder } from '../../lib/platform/folders.ts';
 
+interface Saving {
+  /** Of the response's body. */
+  sha256?: string | undefined;
+  recoders?: readonly Transform[];
+}
+
 /** A file gets its name only once it is whole. */
-export async function saveResponse(response: Response, file: string, sha256?: string): Promise<void> {
+export async function saveResponse(
+  response: Response,
+  file: string,
+  { sha256, recoders = [] }: Saving = {},
+): Promise<void> {
   const partial = `${file}.${process.pid}.partial`;
   const hash = createHash('sha256');
   async function* hashed(): AsyncGenerator<Uint8Array> {
@@ -18,7 +29,7 @@ export async function saveResponse(response: Response, file: string, sha256?: st
   }
   try {
     await makeFolder(dirname(file));
-    await pipeline(hashed(), createWriteStream(partial));
+    await pipeline([Readable.from(hashed()), ...recoders, createWriteStream(partial)]);
     if (sha256 && hash.digest('hex') !== sha256) throw new Error('the download does not match its checksum');
     await rename(partial, file);
   } catch (error) {

@@ -1,8 +1,9 @@
 import { once } from 'node:events';
-import { existsSync, readdirSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
+import { brotliDecompressSync, gunzipSync } from 'node:zlib';
 import iconv from 'iconv-lite';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { printable } from '../../apps/cli/output.ts';
@@ -189,6 +190,37 @@ it('archive moves a sweep as one file', async () => {
   await json(`archive export ${id} sweep.gz`);
   await site.client.deleteSweep(id);
   expect(await json('archive import sweep.gz')).toMatchObject({ id, status: 'succeeded' });
+});
+
+it('an archive named .br is far smaller, and is imported along with others', async () => {
+  // Each result is longer than gzip's window, as real ones are.
+  const rows = readFileSync(packagePath('examples', 'data', 'sample', 'train.jsonl'), 'utf8');
+  await site.client.uploadSplit('longer', 'test', rows);
+  const many = await site.run(copySweep({ testLimit: [157, 158, 159, 160] }, { testDataset: 'longer' }));
+  const other = await site.run(copySweep({ testLimit: 6 }));
+  await Promise.all(
+    [`${many.id} many.gz`, `${many.id} many.br`, `${other.id} other.gz`].map((rest) =>
+      json(`archive export ${rest}`),
+    ),
+  );
+  const [gzip, brotli] = ['many.gz', 'many.br'].map((name) => readFileSync(join(site.lab.home, name)));
+  expect(brotliDecompressSync(brotli).toString()).toBe(gunzipSync(gzip).toString());
+  expect(brotli.length).toBeLessThan(gzip.length / 2);
+  for (const { id } of [many, other]) await site.client.deleteSweep(id);
+
+  write('cut.br', brotli.subarray(0, -100));
+  const refusals = await Promise.all(
+    ['cut.br', 'many.br lost.gz'].map((files) => verbalab(`archive import ${files}`)),
+  );
+  expect(refusals).toMatchObject([
+    { code: 2, stderr: expect.stringContaining('cannot unpack cut.br as Brotli') },
+    { code: 2, stderr: expect.stringContaining('cannot read lost.gz') },
+  ]);
+  const { code, stdout } = await verbalab('archive import many.br other.gz');
+  expect([code, stdout]).toEqual([
+    0,
+    expect.stringMatching(new RegExp(`${many.id}.*4 succeeded.*${other.id}`, 's')),
+  ]);
 });
 
 describe('exit codes', () => {

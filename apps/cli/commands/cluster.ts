@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
-import { allItems, type ImportedSweep, type Worker } from '../../../lib/client/index.ts';
+import { allItems, type Client, type ImportedSweep, type Worker } from '../../../lib/client/index.ts';
 import { describeProgress, describeTally } from '../../../lib/client/wording.ts';
 import { InvalidInputError } from '../../../lib/platform/errors.ts';
 import { gigabytes } from '../../../lib/platform/numbers.ts';
+import { saveArchive, withArchive } from '../archive-file.ts';
 import { clientCommand, patientFetch, withClient, type ServerOptions, connected } from '../connection.ts';
 import { openInput } from '../input.ts';
 import { columns, printEither } from '../output.ts';
-import { saveResponse } from '../save.ts';
 import { sweepIdOf } from '../sweep-names.ts';
 
 function describeWorkers(workers: Worker[]): string {
@@ -74,6 +74,7 @@ export function registerArchive(program: Command): void {
     'export <sweep> <file>',
     'write the results of a sweep, without weights',
     'archive export SWEEP sweep.verbalab.gz',
+    'archive export SWEEP smaller.verbalab.br',
   )
     .option('--force', 'replace a file that exists')
     .action(async (sweep: string, file: string, options: ServerOptions & { force?: boolean }) => {
@@ -81,19 +82,23 @@ export function registerArchive(program: Command): void {
         throw new InvalidInputError(`${file} exists; name another file, or pass --force`);
       await withClient(options, async (client) => {
         const id = await sweepIdOf(client, sweep);
-        await saveResponse(await client.exportSweep(id), file);
+        await saveArchive(await client.exportSweep(id), file);
         printEither(options, { id, file }, () => `Wrote ${file}`);
       });
     });
 
   clientCommand(
     archive,
-    'import <file>',
-    'store an exported sweep',
+    'import <files...>',
+    'store exported sweeps, one after another',
     'archive import sweep.verbalab.gz --server http://lab:7410',
-  ).action(async (path: string, options: ServerOptions) => {
-    const file = await openInput(path);
-    const sweep = await withClient(options, (client) => client.importSweep(file), patientFetch);
-    printEither(options, sweep, describeImport);
+  ).action(async (files: string[], options: ServerOptions) => {
+    // A misspelt name is told before anything is stored.
+    for (const file of files) await openInput(file);
+    const importAll = async (client: Client): Promise<void> => {
+      for (const file of files)
+        printEither(options, await withArchive(file, (blob) => client.importSweep(blob)), describeImport);
+    };
+    await withClient(options, importAll, patientFetch);
   });
 }

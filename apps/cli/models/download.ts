@@ -14,7 +14,7 @@ export async function downloadModel(
   folder: string,
 ): Promise<void> {
   for (const { name, sha256 } of files)
-    await saveResponse(await client.downloadModelFile(id, name), fileIn(folder, name), sha256);
+    await saveResponse(await client.downloadModelFile(id, name), fileIn(folder, name), { sha256 });
 }
 
 /** Adds the base model's weights to downloaded `files` that rest on them. Gives the files that there are then. */

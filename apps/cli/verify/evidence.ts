@@ -80,7 +80,7 @@ export class Evidence {
     const folder = join(this.scratch, 'stored');
     const files = listed.files.filter(({ name }) => name !== MODEL_CARD);
     for (const { name, sha256 } of files)
-      await saveResponse(await this.client.downloadModelFile(id, name), fileIn(folder, name), sha256);
+      await saveResponse(await this.client.downloadModelFile(id, name), fileIn(folder, name), { sha256 });
     return { folder, files };
   }
 }

@@ -164,12 +164,18 @@ part('bench [tasks...]', 'race PyTorch, which must be in the python3 on the PATH
     ),
   );
 
-part('sweep <file>', 'run a sweep file').action(async (file: string, options: Options) => {
-  const sweep = await readSweep(file, manifest, large);
-  await runPart(`sweep-${basename(file, extname(file))}`, JSON.stringify(sweep), [], options, (place) =>
-    sweepTasks(sweep, place),
-  );
-});
+part('sweep <file>', 'run a sweep file')
+  .option(
+    '--slots <number>',
+    'trainings at once on each card, so that one computes while another compiles',
+    '1',
+  )
+  .action(async (file: string, options: Options & { slots: string }) => {
+    const sweep = await readSweep(file, manifest, large);
+    await runPart(`sweep-${basename(file, extname(file))}`, JSON.stringify(sweep), [], options, (place) =>
+      sweepTasks(sweep, place, options.slots),
+    );
+  });
 
 program
   .command('verbalab <args...>')

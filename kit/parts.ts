@@ -29,7 +29,12 @@ export interface Place {
 export const CLI = packagePath('dist', 'apps', 'cli', 'main.js');
 
 /** Takes up what an earlier call left of it. The archive holds what there is, also when time has run out. */
-function sweepTask(sweep: object, home: string, { manifest, partState, archive }: Place): Task {
+function sweepTask(
+  sweep: object,
+  home: string,
+  { manifest, partState, archive }: Place,
+  flags: string[] = [],
+): Task {
   const env = { ...process.env, VERBALAB_HOME: home };
   const verbalab = (args: string[], stop?: AbortSignal): Promise<unknown> =>
     runScript([CLI, ...args], env, stop);
@@ -40,7 +45,7 @@ function sweepTask(sweep: object, home: string, { manifest, partState, archive }
       await verbalab(['datasets', 'upload', '--', name, split, packagePath('uploads', rows)], stop);
     const { id } = (await verbalab(['run', file, '--detach', '--json'], stop)) as { id: string };
     try {
-      return await verbalab(['watch', id, '--json'], stop);
+      return await verbalab(['watch', id, ...flags, '--json'], stop);
     } finally {
       await verbalab(['archive', 'export', id, archive, '--force']);
     }
@@ -127,6 +132,6 @@ export async function readSweep(file: string, { modelFolders }: Manifest, large:
 }
 
 /** All sweeps share one store, so that they share their trainings. */
-export const sweepTasks = (sweep: object, place: Place): Record<string, Task> => ({
-  sweep: sweepTask(sweep, place.kitState, place),
+export const sweepTasks = (sweep: object, place: Place, slots: string): Record<string, Task> => ({
+  sweep: sweepTask(sweep, place.kitState, place, ['--slots', slots]),
 });

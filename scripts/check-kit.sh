@@ -47,7 +47,7 @@ cat >own.yaml <<SWEEP
 base: { model: "$model", dataset: own, epochs: 10, learningRate: 0.01, maxNewTokens: 24 }
 SWEEP
 on_node 75 sweep own.yaml --minutes 0.001
-on_node 0 sweep own.yaml
+on_node 0 sweep own.yaml --slots 2
 
 unset DATABASE_URL REDIS_URL VERBALAB_SERVER
 for part in "${archives[@]}"; do

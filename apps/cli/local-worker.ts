@@ -1,6 +1,7 @@
 import { hostname } from 'node:os';
-import type { Command } from 'commander';
+import { type Command, InvalidArgumentError } from 'commander';
 import type { Client, Worker } from '../../lib/client/index.ts';
+import { MOST_SLOTS } from '../../lib/domain/attempt.ts';
 import { endpointId } from '../../lib/domain/endpoint.ts';
 import { ENGINE_VERSION } from '../../lib/domain/plan.ts';
 import { ENGINE_HELP, engineChoice } from '../../lib/engine/runtime/engines.ts';
@@ -9,6 +10,7 @@ import { InvalidInputError } from '../../lib/platform/errors.ts';
 import { repeat } from '../../lib/platform/timing.ts';
 import type { ServerOptions } from './connection.ts';
 import { EXIT } from './exit.ts';
+import { wholeNumber } from './input.ts';
 import { note } from './output.ts';
 import { QUIET, Role, StartError } from './processes.ts';
 
@@ -17,19 +19,38 @@ const MOST_DEATHS = 3;
 
 export interface WorkerOptions extends ServerOptions {
   engine?: string;
+  slots?: number;
 }
+
+const workerFlags = ({ engine, slots }: WorkerOptions): string[] =>
+  Object.entries({ engine, slots }).flatMap(([name, value]) => (value ? `--${name}=${value}` : []));
 
 /** For a command that may start a worker. A wrong name is refused before anything is submitted. */
 export function withEngineOption(command: Command): Command {
   return command.option('--engine <name>', ENGINE_HELP).hook('preAction', () => {
-    const { engine, server } = command.opts<WorkerOptions>();
-    if (!server) engineChoice(engine);
-    else if (engine)
+    const options = command.opts<WorkerOptions>();
+    const [flag] = workerFlags(options);
+    if (!options.server) engineChoice(options.engine);
+    else if (flag)
       throw new InvalidInputError(
-        "--engine is for a worker that this command starts; a server's workers have their own",
+        `${flag.split('=')[0]} is for a worker that this command starts; a server's workers have their own`,
       );
   });
 }
+
+function slotCount(text: string): number {
+  const count = wholeNumber(text);
+  if (count >= 1 && count <= MOST_SLOTS) return count;
+  throw new InvalidArgumentError(`It must be from 1 to ${MOST_SLOTS}.`);
+}
+
+/** For a command whose worker may have many trainings to do. */
+export const withTrainingOptions = (command: Command): Command =>
+  withEngineOption(command).option(
+    '--slots <number>',
+    'trainings at once on each device (default: 1)',
+    slotCount,
+  );
 
 function isAlive(pid: number): boolean {
   try {
@@ -80,13 +101,14 @@ class Standby {
  */
 export async function withWorker<Result>(
   client: Client,
-  { server, engine }: WorkerOptions,
+  options: WorkerOptions,
   use: (abandoned: AbortSignal) => Promise<Result>,
 ): Promise<Result> {
+  const { server, engine, slots: slotsWanted } = options;
   const abandoned = new AbortController();
   if (server) return use(abandoned.signal);
   const wanted = (await readEndpoints()).map(endpointId);
-  const forDevices = new Standby(client, engine ? [`--engine=${engine}`] : [], (usable) =>
+  const forDevices = new Standby(client, workerFlags(options), (usable) =>
     usable.some(({ slots }) => slots.length > 0),
   );
   const forEndpoints = new Standby(client, ['--slots=0'], (usable) => {
@@ -96,8 +118,10 @@ export async function withWorker<Result>(
   const provide = (): Promise<void> => forDevices.provide().then(() => forEndpoints.provide());
 
   await provide();
-  if (!forDevices.worker && engineChoice(engine) !== 'auto')
-    note('warning: a worker is running already, and it keeps the engine that it was started with');
+  if (!forDevices.worker && (slotsWanted || engineChoice(engine) !== 'auto'))
+    note(
+      'warning: a worker is running already, and it keeps the engine and the slots that it was started with',
+    );
   let giveUp: (error: unknown) => void;
   const cannotStart = new Promise<never>((_, reject) => (giveUp = reject));
   const watcher = repeat(CHECK_EVERY_MS, provide, (error) => error instanceof StartError && giveUp(error));

@@ -1,4 +1,5 @@
 import { parseArgs } from 'node:util';
+import { MOST_SLOTS } from '../../lib/domain/attempt.ts';
 import { type EngineChoice, engineChoice } from '../../lib/engine/runtime/engines.ts';
 import { InvalidInputError } from '../../lib/platform/errors.ts';
 import { numberVariable } from '../../lib/platform/variables.ts';
@@ -25,7 +26,6 @@ export interface WorkerSettings extends Allowances {
   trainerScript: string;
 }
 
-const MOST_SLOTS = 64;
 const MOST_THREADS = 1024;
 
 function count(flag: string, text: string | undefined, most: number, least = 1): number | undefined {

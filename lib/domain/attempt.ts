@@ -110,3 +110,6 @@ export interface Replay {
   curve: CurvePoint[];
   scored: Scored;
 }
+
+/** On one device. */
+export const MOST_SLOTS = 64;

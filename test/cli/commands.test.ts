@@ -250,6 +250,8 @@ describe('exit codes', () => {
     ['run bad.yaml', 'did you mean "epochs"'],
     ['run sweep.json --priority 101', 'a whole number from -100 to 100'],
     ['run sweep.json --priority high', 'a whole number from -100 to 100'],
+    ['run sweep.json --slots 0', 'from 1 to 64'],
+    ['run sweep.json --slots 2', "a server's workers have their own"],
     ['show sw_none', 'there is no sweep'],
     ['lsit', 'Did you mean list'],
     ['score bad.yaml three.txt', 'has 1 line, but three.txt has 3'],

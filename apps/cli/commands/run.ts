@@ -19,7 +19,7 @@ import { clientCommand, withClient, type ServerOptions } from '../connection.ts'
 import { describeDryRun } from '../describe.ts';
 import { interruption } from '../exit.ts';
 import { readInput, encodingOption } from '../input.ts';
-import { withEngineOption, type WorkerOptions } from '../local-worker.ts';
+import { withTrainingOptions, type WorkerOptions } from '../local-worker.ts';
 import { note, printEither } from '../output.ts';
 import { seeThrough } from '../report.ts';
 
@@ -90,9 +90,10 @@ export function registerRun(program: Command): void {
     'submit a sweep, show its progress and print its tables',
     'run examples/floor.yaml',
     'run examples/paper.yaml --dry-run',
+    'run sweep.yaml --slots 4',
     'run sweep.yaml --server http://lab:7410 --detach',
   );
-  withEngineOption(command)
+  withTrainingOptions(command)
     .option('--dry-run', 'list the cells, the trainings needed and the warnings, and submit nothing')
     .option('--detach', "submit, print the sweep's id and exit")
     .option('--priority <n>', "in place of the file's; higher goes first", priorityOf)

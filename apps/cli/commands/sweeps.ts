@@ -15,7 +15,7 @@ import { clientCommand, withClient, type ServerOptions, connected } from '../con
 import { describeExperiment, describeExperiments } from '../describe.ts';
 import { interruption } from '../exit.ts';
 import { wholeNumber } from '../input.ts';
-import { withEngineOption, type WorkerOptions } from '../local-worker.ts';
+import { withEngineOption, withTrainingOptions, type WorkerOptions } from '../local-worker.ts';
 import { columns, printEither } from '../output.ts';
 import { seeThrough } from '../report.ts';
 import { describeScoringFailures } from '../scorings.ts';
@@ -152,7 +152,7 @@ export function registerSweeps(program: Command): void {
     }),
   );
 
-  withEngineOption(
+  withTrainingOptions(
     clientCommand(
       program,
       'watch <sweep>',

@@ -5,7 +5,7 @@ import { packagePath } from '../../lib/platform/paths.ts';
 import { openSite, type Site } from '../api/server.ts';
 import { startCommand } from '../cli/command.ts';
 
-const archives = readdirSync(packagePath('results')).filter((name) => name.endsWith('.verbalab.gz'));
+const archives = readdirSync(packagePath('results')).filter((name) => name.endsWith('.verbalab.br'));
 
 /** Each Markdown table, as rows of cells with the header first. */
 const tablesIn = (text: string) =>
@@ -43,12 +43,12 @@ async function verbalab(...words: string[]) {
 
 beforeAll(async () => {
   site = await openSite();
-  for (const name of archives) await verbalab('archive', 'import', packagePath('results', name));
+  await verbalab('archive', 'import', ...archives.map((name) => packagePath('results', name)));
 });
 afterAll(() => site.close());
 
 test('every archive has a table on the page', () => {
-  const sweeps = new Set(shown.map(({ command }) => `${command.split(' ')[1]}.verbalab.gz`));
+  const sweeps = new Set(shown.map(({ command }) => `${command.split(' ')[1]}.verbalab.br`));
   expect([...sweeps].toSorted()).toEqual(archives.toSorted());
 });
 

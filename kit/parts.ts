@@ -84,7 +84,6 @@ const BENCHMARKS = {
   'step-bf16': 'masked --against stock --precision bf16',
   'cell-tf32': 'cell --precision tf32',
   best: 'masked --against tuned',
-  'best-tf32': 'masked --against tuned --precision tf32',
   'best-bf16': 'masked --against tuned --precision bf16',
   unmasked: 'unmasked --against stock',
   sharing: 'sharing',

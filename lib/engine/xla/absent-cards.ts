@@ -1,8 +1,9 @@
 // Compiles for a card that is not there, with the real CUDA plugin. Nothing runs: every result reads as zeros.
 import type { Backend } from '../backend.ts';
+import { addXlaFlag } from '../runtime/environment.ts';
 import { field, messagesAt, textField } from '../runtime/protobuf.ts';
 import { type DeviceBuffer, type Executable, loadAddon } from './addon.ts';
-import { chooseKernelsByRule, installedPlugin, namedPlugin, openPlugin } from './plugin.ts';
+import { installedPlugin, namedPlugin, openPlugin } from './plugin.ts';
 import { type Device, XlaSession } from './session.ts';
 
 /** Of the SXM models with 80 GB or more. The figures are those of openxla/xla, in xla/backends/gpu/target_config/specs. */
@@ -97,7 +98,8 @@ export async function absentCards(
 ): Promise<(card: CardName, onCompiled: (program: CompiledProgram) => void) => Backend> {
   const plugin = namedPlugin() ?? (await installedPlugin('cuda-compiler', report));
   const addon = await loadAddon(report);
-  chooseKernelsByRule();
+  // Timing kernels needs a card.
+  addXlaFlag('xla_gpu_autotune_level', '0');
   const release = openPlugin(addon, plugin);
   const nothing = {} as DeviceBuffer;
   return (card, onCompiled) => {

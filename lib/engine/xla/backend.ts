@@ -8,7 +8,7 @@ import type { Gpu } from '../runtime/gpus.ts';
 import { install } from '../runtime/install.ts';
 import { type Addon, addonInstallation, loadAddon } from './addon.ts';
 import { Executables } from './executables.ts';
-import { chooseKernelsByRule, findPlugin, installedPlugin, openPlugin } from './plugin.ts';
+import { findPlugin, installedPlugin, openPlugin } from './plugin.ts';
 import { type Device, XlaSession } from './session.ts';
 
 /** The rest of a slot's share is for CUDA itself and the kernels' code. */
@@ -37,7 +37,6 @@ function connect(addon: Addon, plugin: string, gpu: Gpu | null, memoryBytes: num
 async function load(gpu: Gpu | null, options: BackendOptions): Promise<Backend> {
   const plugin = await findPlugin(gpu, options.report);
   const addon = await loadAddon(options.report);
-  if (gpu) chooseKernelsByRule();
   const release = openPlugin(addon, plugin);
   const offered = options.memoryBytes ?? Infinity;
   const memoryBytes = gpu ? SHARE_FOR_TENSORS * Math.min(offered, gpu.totalBytes) : offered;

@@ -56,12 +56,6 @@ function releaseOf(plugin: string): string {
     : basename(plugin);
 }
 
-/** Products go to cuBLAS, and no kernel is chosen by timing it. docs/performance.md has what that costs and saves. */
-export function chooseKernelsByRule(): void {
-  addXlaFlag('xla_gpu_enable_triton_gemm', 'false');
-  addXlaFlag('xla_gpu_autotune_level', '0');
-}
-
 /** Gives its name and version. */
 export function openPlugin(addon: Addon, plugin: string): string {
   // Or a toolkit of the host's would be found first, which may be too old for the card.

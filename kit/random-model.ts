@@ -4,7 +4,7 @@ import { cp, mkdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { NamedShape } from '../lib/engine/parameters.ts';
 import { sizeOf } from '../lib/engine/shape.ts';
-import { type ModelFiles, requiredFile, weightFiles } from '../lib/models/checkpoints/files.ts';
+import { CHAT_FILES, type ModelFiles, requiredFile, weightFiles } from '../lib/models/checkpoints/files.ts';
 import { readSafetensors, writeSafetensors } from '../lib/models/checkpoints/safetensors.ts';
 import { seededRandom } from '../lib/platform/random.ts';
 
@@ -19,7 +19,7 @@ export async function writeOutline(files: ModelFiles, folder: string): Promise<v
   await mkdir(folder, { recursive: true });
   for (const file of ['config.json', 'tokenizer.json'])
     await cp(await requiredFile(files, file), join(folder, file), { dereference: true });
-  for (const file of ['tokenizer_config.json', 'chat_template.jinja']) {
+  for (const file of CHAT_FILES) {
     const path = await files.fetch(file);
     if (path) await cp(path, join(folder, file), { dereference: true });
   }

@@ -5,6 +5,7 @@ import {
   type ResultFilter,
   type SweepState,
   type Table,
+  type TableFormat,
   type TableName,
   type TableQuery,
 } from '../../lib/client/index.ts';
@@ -60,9 +61,9 @@ export function asLines(document: string): string {
   return document.replaceAll('\r\n', '\n').trimEnd();
 }
 
-export function tablesAsText(tables: Table[]): string {
+export function tablesAsText(tables: Table[], format: TableFormat = 'text'): string {
   return tables
-    .map((table) => renderTable(table, 'text', { width: process.stdout.columns }).trimEnd())
+    .map((table) => asLines(renderTable(table, format, { width: process.stdout.columns })))
     .join('\n\n');
 }
 

@@ -56,6 +56,24 @@ it('list, show, table and compare print the scores', async () => {
   }
 });
 
+it('without a name, table prints all that suit in any format that can hold several', async () => {
+  const { id } = await site.run(copySweep({ masking: ['none', 'answer'], trainFraction: [0.5, 1] }));
+  const names = (await site.client.listTables(id)).items.map(({ name }) => name);
+  expect(names.length).toBeGreaterThan(1);
+  for (const format of ['md', 'tex']) {
+    const [all, ...each] = await Promise.all(
+      [id, ...names.map((name) => `${id} ${name}`)].map((which) =>
+        verbalab(`table ${which} --format ${format}`),
+      ),
+    );
+    expect(all).toMatchObject({ code: 0, stdout: each.map(({ stdout }) => stdout).join('\n') });
+  }
+  expect(await verbalab(`table ${id} --format csv`)).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('name the table'),
+  });
+});
+
 it('show gives the subsets, the curve and the time of a training', async () => {
   const { experiments } = await site.run(copySweep({}, { epochs: 2, evalEvery: 1 }));
   const { id, subsets, training } = experiments[0]!;
@@ -209,12 +227,14 @@ it('an archive named .br is far smaller, and is imported along with others', asy
   for (const { id } of [many, other]) await site.client.deleteSweep(id);
 
   write('cut.br', brotli.subarray(0, -100));
+  write('notes.txt', 'no archive');
   const refusals = await Promise.all(
-    ['cut.br', 'many.br lost.gz'].map((files) => verbalab(`archive import ${files}`)),
+    ['cut.br', 'many.br lost.gz', 'notes.txt many.br'].map((files) => verbalab(`archive import ${files}`)),
   );
   expect(refusals).toMatchObject([
     { code: 2, stderr: expect.stringContaining('cannot unpack cut.br as Brotli') },
     { code: 2, stderr: expect.stringContaining('cannot read lost.gz') },
+    { code: 2, stderr: expect.stringMatching(/^error: notes\.txt: .*archive/) },
   ]);
   const { code, stdout } = await verbalab('archive import many.br other.gz');
   expect([code, stdout]).toEqual([

@@ -1,6 +1,12 @@
 import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
-import { allItems, type Client, type ImportedSweep, type Worker } from '../../../lib/client/index.ts';
+import {
+  allItems,
+  ApiError,
+  type Client,
+  type ImportedSweep,
+  type Worker,
+} from '../../../lib/client/index.ts';
 import { describeProgress, describeTally } from '../../../lib/client/wording.ts';
 import { InvalidInputError } from '../../../lib/platform/errors.ts';
 import { gigabytes } from '../../../lib/platform/numbers.ts';
@@ -44,6 +50,15 @@ function describeImport(sweep: ImportedSweep): string {
     ...notes,
     ...datasets.map((dataset) => `The dataset "${dataset.name}" ${DATASET_OUTCOMES[dataset.outcome]}.`),
   ].join('\n');
+}
+
+function importFile(client: Client, file: string): Promise<ImportedSweep> {
+  return withArchive(file, (blob) => client.importSweep(blob)).catch((error: unknown) => {
+    // The server does not know the file's name, and there may be several.
+    throw error instanceof ApiError
+      ? new ApiError({ ...error.problem, detail: `${file}: ${error.message}` })
+      : error;
+  });
 }
 
 export function registerWorkers(program: Command): void {
@@ -96,8 +111,7 @@ export function registerArchive(program: Command): void {
     // A misspelt name is told before anything is stored.
     for (const file of files) await openInput(file);
     const importAll = async (client: Client): Promise<void> => {
-      for (const file of files)
-        printEither(options, await withArchive(file, (blob) => client.importSweep(blob)), describeImport);
+      for (const file of files) printEither(options, await importFile(client, file), describeImport);
     };
     await withClient(options, importAll, patientFetch);
   });

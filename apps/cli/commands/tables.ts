@@ -13,19 +13,21 @@ import { namer } from '../../../lib/client/names.ts';
 import { AUTOMATIC_NAMES } from '../../../lib/metrics/descriptions.ts';
 import { InvalidInputError } from '../../../lib/platform/errors.ts';
 import { TABLE_NAMES, TABLE_OPTIONS } from '../../../lib/reports/query.ts';
-import { renderTable, TABLE_FORMATS } from '../../../lib/reports/render.ts';
+import { TABLE_FORMATS } from '../../../lib/reports/render.ts';
 import { contrastTable } from '../../../lib/reports/tables/contrast.ts';
 import { clientCommand, type ServerOptions, connected } from '../connection.ts';
 import { filterIn, withFilters } from '../filters.ts';
 import { wholeNumber } from '../input.ts';
 import { note, printEither } from '../output.ts';
-import { asLines, completeTable, suitableTables, tablesAsText, tablesOf } from '../report.ts';
+import { completeTable, suitableTables, tablesAsText, tablesOf } from '../report.ts';
 import { sweepIdOf } from '../sweep-names.ts';
 import { registerResults } from './results.ts';
 
 type TableOptions = ServerOptions & TableQuery & ResultFilter & { format: TableFormat; all?: boolean };
 
 const ANY_SCORE = `${AUTOMATIC_NAMES.join(', ')}, or a rating's name`;
+
+const ONE_TABLE_FORMATS: TableFormat[] = ['csv', 'svg'];
 
 const TABLE_OPTION_NAMES = Object.keys(TABLE_OPTIONS) as (keyof TableQuery)[];
 
@@ -37,7 +39,7 @@ function queryIn(options: TableOptions): TableQuery {
 
 async function printOne({ json, format }: TableOptions, load: () => Promise<Table>): Promise<void> {
   printEither({ json: json || format === 'json' }, await completeTable(load), (table) =>
-    asLines(renderTable(table, format, { width: process.stdout.columns })),
+    tablesAsText([table], format),
   );
 }
 
@@ -67,9 +69,9 @@ async function printTable(
   const tables = tablesOf(client, id && !filtered ? id : { ...filter, ...(id && { sweep: id }) });
   if (name) return printOne(options, () => tables.get(name, query));
   const format = options.json ? 'json' : options.format;
-  if (Object.keys(query).length > 0 || (format !== 'text' && format !== 'json'))
+  if (Object.keys(query).length > 0 || ONE_TABLE_FORMATS.includes(format))
     throw new InvalidInputError(`name the table that the options are for: ${TABLE_NAMES.join(', ')}`);
-  printEither({ json: format === 'json' }, await suitableTables(tables), tablesAsText);
+  printEither({ json: format === 'json' }, await suitableTables(tables), (all) => tablesAsText(all, format));
 }
 
 function printLeaderboard(client: Client, dataset: string, options: TableOptions): Promise<void> {

@@ -2,12 +2,10 @@
 name: short-baselines
 base: { dataset: vquanda }
 grid:
-  model: [copy, rnn, transformer, akermi, vogue]
+  model: [rnn, akermi, vogue]
   protocol: [standard, published]
   scoreOn: [sentence, template]
 exclude: [{ protocol: standard, scoreOn: template }]
 overrides:
   - { when: { model: rnn }, set: { epochs: 3, batchSize: 32 } }
-  - when: { model: transformer }
-    set: { epochs: 3, batchSize: 32, learningRate: 0.0004, warmupSteps: 100 }
   - { when: { model: vogue }, set: { epochs: 5, batchSize: 64, warmupSteps: 200 } }

@@ -3,7 +3,7 @@ name: caps
 base: { model: t5-small, dataset: vquanda, epochs: 10 }
 grid:
   masking: [none, answer, target]
-  seed: [1234, 42]
+  seed: [1234, 42, 158]
   protocol: [standard, published]
   maxNewTokens: [19, 32, 64, 512]
 exclude:

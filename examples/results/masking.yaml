@@ -3,4 +3,4 @@ name: masking
 base: { model: t5-small, dataset: vquanda, epochs: 10, metrics: [bertScore, entailment] }
 grid:
   masking: [none, answer, target]
-  seed: [1234, 42]
+  seed: [1234, 42, 158]

@@ -5,6 +5,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { copyFile, mkdir, readdir, rm, symlink } from 'node:fs/promises';
 import { basename, delimiter, dirname, extname, join, resolve } from 'node:path';
 import { Command, InvalidArgumentError } from 'commander';
+import { slotCount } from '../apps/cli/input.ts';
 import { modelFixture } from '../bench/parity.ts';
 import type { DeviceKind } from '../lib/engine/runtime/engines.ts';
 import { examineEngine } from '../lib/engine/runtime/examine.ts';
@@ -136,6 +137,7 @@ function minutesOf(text: string): number {
 const program = new Command('run.sh')
   .description(`verbalab ${manifest.code}, for a node with no network.`)
   .enablePositionalOptions()
+  .exitOverride(({ exitCode }) => process.exit(exitCode && EXIT.refused))
   .addHelpText(
     'after',
     '\nExit codes: 0 done, 1 something failed, 2 refused, 75 the same command goes on from here',
@@ -168,9 +170,10 @@ part('sweep <file>', 'run a sweep file')
   .option(
     '--slots <number>',
     'trainings at once on each card, so that one computes while another compiles',
-    '1',
+    slotCount,
+    1,
   )
-  .action(async (file: string, options: Options & { slots: string }) => {
+  .action(async (file: string, options: Options & { slots: number }) => {
     const sweep = await readSweep(file, manifest, large);
     await runPart(`sweep-${basename(file, extname(file))}`, JSON.stringify(sweep), [], options, (place) =>
       sweepTasks(sweep, place, options.slots),

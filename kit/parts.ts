@@ -131,6 +131,6 @@ export async function readSweep(file: string, { modelFolders }: Manifest, large:
 }
 
 /** All sweeps share one store, so that they share their trainings. */
-export const sweepTasks = (sweep: object, place: Place, slots: string): Record<string, Task> => ({
-  sweep: sweepTask(sweep, place.kitState, place, ['--slots', slots]),
+export const sweepTasks = (sweep: object, place: Place, slots: number): Record<string, Task> => ({
+  sweep: sweepTask(sweep, place.kitState, place, ['--slots', String(slots)]),
 });

@@ -46,6 +46,7 @@ fi
 cat >own.yaml <<SWEEP
 base: { model: "$model", dataset: own, epochs: 10, learningRate: 0.01, maxNewTokens: 24 }
 SWEEP
+on_node 2 sweep own.yaml --slots 0
 on_node 75 sweep own.yaml --minutes 0.001
 on_node 0 sweep own.yaml --slots 2
 

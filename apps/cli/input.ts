@@ -1,6 +1,7 @@
 import { createReadStream, openAsBlob } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { InvalidArgumentError, Option, type Command } from 'commander';
+import { MOST_SLOTS } from '../../lib/domain/attempt.ts';
 import { columnsOption, type Choice, type ReadOptions } from '../../lib/domain/reading.ts';
 import { codeOf, InvalidInputError, messageOf } from '../../lib/platform/errors.ts';
 import { numberIn, whole } from '../../lib/platform/numbers.ts';
@@ -71,4 +72,10 @@ export function wholeNumber(text: string): number {
   const value = numberIn(text) ?? NaN;
   if (!Number.isSafeInteger(value) || value < 0) throw new InvalidArgumentError('It must be a whole number.');
   return value;
+}
+
+export function slotCount(text: string): number {
+  const count = wholeNumber(text);
+  if (count >= 1 && count <= MOST_SLOTS) return count;
+  throw new InvalidArgumentError(`It must be from 1 to ${MOST_SLOTS}.`);
 }

@@ -1,7 +1,6 @@
 import { hostname } from 'node:os';
-import { type Command, InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
 import type { Client, Worker } from '../../lib/client/index.ts';
-import { MOST_SLOTS } from '../../lib/domain/attempt.ts';
 import { endpointId } from '../../lib/domain/endpoint.ts';
 import { ENGINE_VERSION } from '../../lib/domain/plan.ts';
 import { ENGINE_HELP, engineChoice } from '../../lib/engine/runtime/engines.ts';
@@ -10,7 +9,7 @@ import { InvalidInputError } from '../../lib/platform/errors.ts';
 import { repeat } from '../../lib/platform/timing.ts';
 import type { ServerOptions } from './connection.ts';
 import { EXIT } from './exit.ts';
-import { wholeNumber } from './input.ts';
+import { slotCount } from './input.ts';
 import { note } from './output.ts';
 import { QUIET, Role, StartError } from './processes.ts';
 
@@ -36,12 +35,6 @@ export function withEngineOption(command: Command): Command {
         `${flag.split('=')[0]} is for a worker that this command starts; a server's workers have their own`,
       );
   });
-}
-
-function slotCount(text: string): number {
-  const count = wholeNumber(text);
-  if (count >= 1 && count <= MOST_SLOTS) return count;
-  throw new InvalidArgumentError(`It must be from 1 to ${MOST_SLOTS}.`);
 }
 
 /** For a command whose worker may have many trainings to do. */

@@ -1,10 +1,12 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { addModel } from '../../kit/contents.ts';
+import { addMetric, addModel } from '../../kit/contents.ts';
 import { folderFiles, hubFiles } from '../../lib/models/checkpoints/files.ts';
 import { folderRevision } from '../../lib/models/checkpoints/folders.ts';
 import { readChatTemplate } from '../../lib/models/prompts/chat-template.ts';
-import { MAIN, useHub } from '../support/hub.ts';
+import { ENTAILMENT_MODEL } from '../../lib/models/scorers/entailment/index.ts';
+import { MAIN, WEIGHTS, useHub } from '../support/hub.ts';
 import { modelFixture } from '../support/models.ts';
 
 const hub = useHub();
@@ -24,4 +26,20 @@ test("with no network, a hub's model is still known to have no chat template", a
   vi.stubEnv('HF_HUB_CACHE', join(hub.folder, 'large', 'hub'));
   vi.stubEnv('HF_HUB_OFFLINE', '1');
   expect(await readChatTemplate(hubFiles('lab/tiny', MAIN))).toBeNull();
+});
+
+test("with no network, a metric's model is found at the commit that the metric asks for", async () => {
+  const { model, revision } = ENTAILMENT_MODEL;
+  hub.fault = (request, response) => {
+    request.url = request.url!.replace(model, 'lab/tiny').replace(revision, MAIN);
+    const setHeader = response.setHeader.bind(response);
+    response.setHeader = (name, value) => setHeader(name, value === MAIN ? revision : value);
+    return false;
+  };
+  await addMetric(join(hub.folder, 'large'), 'entailment', newManifest());
+  vi.stubEnv('HF_HUB_CACHE', join(hub.folder, 'large', 'hub'));
+  vi.stubEnv('VERBALAB_CACHE', join(hub.folder, 'empty'));
+  vi.stubEnv('HF_HUB_OFFLINE', '1');
+  const weights = await hubFiles(model, revision).fetch('model.safetensors');
+  expect(readFileSync(weights!).equals(WEIGHTS)).toBe(true);
 });

@@ -124,24 +124,28 @@ test('the estimates count shared epochs once', async () => {
   await submit([1], {}, { seed: 9 });
   await finishJobs(lab.store);
   const testing = 20;
-  const estimate = async (base: object) => {
-    const { experiments } = await lab.plan({ epochs: [2, 10, 5] }, { ...MODEL, ...base });
+  const estimate = async (base: object, epochs = [2, 10, 5]) => {
+    const { experiments } = await lab.plan({ epochs }, { ...MODEL, ...base });
     return estimatePlan(lab.store, experiments, await findReuse(lab.db, experiments));
   };
   expect(await estimate({ schedule: 'cosine' })).toBe(17 * STEPS_AN_EPOCH + 3 * testing);
   expect(await estimate({})).toBe(10 * STEPS_AN_EPOCH + 3 * testing);
 
   const { id } = await submit([2, 10, 5]);
-  expect(await estimateSweep(lab.store, id)).toBe(50 + 3 * testing);
+  // A dry run of the same cells reuses their trainings, and has to wait for them as long.
+  const expectLeft = async (seconds: number) =>
+    expect([await estimateSweep(lab.store, id), await estimate({})]).toEqual([seconds, seconds]);
+  await expectLeft(50 + 3 * testing);
+  expect(await estimate({}, [10, 12])).toBe(60 + 2 * testing);
   const job = await next();
   const report = (progress: any) =>
     recordReport(lab.store, job.attemptId, { progress, losses: [{ step: 5, loss: 1 }], log: [] });
   await report({ phase: 'training', step: 5, total: 10, secondsLeft: 5 });
-  expect(await estimateSweep(lab.store, id)).toBe(45 + 3 * testing);
+  await expectLeft(45 + 3 * testing);
   await report({ phase: 'decoding', step: 0, total: 8 });
-  expect(await estimateSweep(lab.store, id)).toBe(45 + 3 * testing);
+  await expectLeft(45 + 3 * testing);
   await finish(job);
-  expect(await estimateSweep(lab.store, id)).toBe(40 + 2 * testing);
+  await expectLeft(40 + 2 * testing);
 });
 
 test('whatever befalls the runs, none starts beyond its end and none waits for ever', async () => {

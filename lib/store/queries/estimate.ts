@@ -53,34 +53,11 @@ async function spread(store: Store, work: Work[]): Promise<number | null> {
   return Math.ceil(Math.max(longest, total / Math.max(1, slots.length)));
 }
 
-export function estimatePlan(
-  store: Store,
-  experiments: readonly PlannedExperiment[],
-  { reusedTrainings, finishedEvaluations }: Reuse,
-): Promise<number | null> {
-  const work = new Map<string, Work>();
-  for (const { spec, training, evaluation } of experiments) {
-    if (finishedEvaluations.has(evaluation.key)) continue;
-    const one = { model: spec.model, count: 1 };
-    const hash = evaluation.data.test!;
-    work.set(evaluation.key, { ...one, split: 'test', hash, passes: 1, limit: spec.testLimit });
-    if (reusedTrainings.has(training.key)) continue;
-    const passes = spec.epochs * spec.trainFraction * (1 - spec.validationFraction);
-    const chain = training.lineage ?? training.key;
-    if (passes < (work.get(chain)?.passes ?? 0)) continue;
-    work.set(chain, { ...one, split: 'train', hash: training.data.train!, passes, limit: null });
-  }
-  return spread(store, [...work.values()]);
-}
-
-export async function estimateSweep(store: Store, sweepId: string): Promise<number | null> {
+/** What is left of trainings that have been submitted. */
+function trainingLeft({ db }: Store, keys: string[]): Promise<Work[]> {
   // A run that has begun heads a chain of its own. Between its steps, its losses say how far it is.
-  const work = await store.db.$queryRaw<Work[]>`
-    WITH wanted AS MATERIALIZED (
-      SELECT v.training_key, v.data ->> 'test' AS hash, (v.settings ->> 'testLimit')::int AS "limit"
-      FROM evaluations v WHERE v.id = ANY(ARRAY(
-        SELECT evaluation_id FROM experiments WHERE sweep_id = ${sweepId} AND status IN ('queued', 'running')))
-    ), runs AS (
+  return db.$queryRaw<Work[]>`
+    WITH runs AS (
       SELECT coalesce(t.lineage, t.key) AS lineage, t.settings ->> 'model' AS model, t.data ->> 'train' AS hash,
         (t.settings ->> 'epochs')::float8 * (t.settings ->> 'trainFraction')::float8
           * (1 - (t.settings ->> 'validationFraction')::float8) AS passes,
@@ -92,7 +69,7 @@ export async function estimateSweep(store: Store, sweepId: string): Promise<numb
           CASE WHEN a.id IS NOT NULL THEN (SELECT coalesce(max(step), 0) FROM loss_points WHERE training_key = t.key) END
         ) AS rows_done
       FROM trainings t LEFT JOIN attempts a ON a.training_key = t.key AND a.status = 'running'
-      WHERE t.key = ANY(ARRAY(SELECT training_key FROM wanted)) AND t.trained_at IS NULL
+      WHERE t.key = ANY(${keys}) AND t.trained_at IS NULL
     ), chains AS (
       SELECT min(model) AS model, hash,
         max(passes) - CASE WHEN count(seconds_left) > 0 THEN min(passes) ELSE 0 END AS passes,
@@ -101,13 +78,51 @@ export async function estimateSweep(store: Store, sweepId: string): Promise<numb
       FROM (SELECT *, count(rows_done) OVER (PARTITION BY lineage ORDER BY passes) AS chain FROM runs) numbered
       GROUP BY lineage, chain, hash
     )
+    SELECT model, 'train' AS split, hash, passes, NULL::int AS "limit", rows_done AS "rowsDone",
+      delay AS "delaySeconds", count(*)::int AS count
+    FROM chains GROUP BY 1, 3, 4, 6, 7`;
+}
+
+const passesOf = ({ spec }: PlannedExperiment): number =>
+  spec.epochs * spec.trainFraction * (1 - spec.validationFraction);
+const chainOf = ({ training }: PlannedExperiment): string => training.lineage ?? training.key;
+
+export async function estimatePlan(
+  store: Store,
+  experiments: readonly PlannedExperiment[],
+  { reusedTrainings, finishedEvaluations }: Reuse,
+): Promise<number | null> {
+  const work = new Map<string, Work>();
+  const outlastsPlanned = (cell: PlannedExperiment): boolean =>
+    passesOf(cell) > (work.get(chainOf(cell))?.passes ?? 0);
+  const open = experiments.filter(({ evaluation }) => !finishedEvaluations.has(evaluation.key));
+  for (const cell of open) {
+    const { spec, training, evaluation } = cell;
+    const one = { model: spec.model, count: 1 };
+    const hash = evaluation.data.test!;
+    work.set(evaluation.key, { ...one, split: 'test', hash, passes: 1, limit: spec.testLimit });
+    if (reusedTrainings.has(training.key) || !outlastsPlanned(cell)) continue;
+    const passes = passesOf(cell);
+    work.set(chainOf(cell), { ...one, split: 'train', hash: training.data.train!, passes, limit: null });
+  }
+  // A reused training may still be under way. Where a longer run is planned, it is counted in that.
+  const awaited = open.filter(outlastsPlanned).map(({ training }) => training.key);
+  return spread(store, [...work.values(), ...(await trainingLeft(store, awaited))]);
+}
+
+export async function estimateSweep(store: Store, sweepId: string): Promise<number | null> {
+  const testing = await store.db.$queryRaw<(Work & { trainingKeys: string[] })[]>`
+    WITH wanted AS MATERIALIZED (
+      SELECT v.training_key, v.data ->> 'test' AS hash, (v.settings ->> 'testLimit')::int AS "limit"
+      FROM evaluations v WHERE v.id = ANY(ARRAY(
+        SELECT evaluation_id FROM experiments WHERE sweep_id = ${sweepId} AND status IN ('queued', 'running')))
+    )
     SELECT t.settings ->> 'model' AS model, 'test' AS split, w.hash, 1::float8 AS passes, w."limit",
-      0::float8 AS "rowsDone", NULL::float8 AS "delaySeconds", count(*)::int AS count
+      count(*)::int AS count, array_agg(DISTINCT w.training_key) AS "trainingKeys"
     FROM wanted w CROSS JOIN LATERAL (SELECT settings FROM trainings WHERE key = w.training_key OFFSET 0) t
-    GROUP BY 1, 3, 5
-    UNION ALL
-    SELECT model, 'train', hash, passes, NULL, rows_done, delay, count(*)::int FROM chains GROUP BY 1, 3, 4, 6, 7`;
-  return spread(store, work);
+    GROUP BY 1, 3, 5`;
+  const keys = testing.flatMap(({ trainingKeys }) => trainingKeys);
+  return spread(store, [...testing, ...(await trainingLeft(store, keys))]);
 }
 
 /** The longest that any of its runs has stood still. Null too for a sweep that has yet to start. */

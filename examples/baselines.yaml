@@ -1,5 +1,5 @@
 # Table 3 of the paper under one protocol: every baseline with its authors' recipe, beside T5 and BART.
-# It is a job for GPUs; docs/baselines.md has a shorter one for a CPU.
+# It is a job for GPUs; examples/results/table3.yaml is a smaller one for a CPU.
 name: baselines
 # base:
 #   wordVectors: /models/glove.840B.300d.txt # for vogue, under a root in VERBALAB_MODEL_ROOTS

@@ -9,6 +9,8 @@ import { runWorker } from './worker.ts';
 /** One Ctrl-C can arrive twice, from the terminal and from the command that started this process. */
 const ECHO_MILLISECONDS = 1000;
 const HAND_BACK_SECONDS = 4;
+const SILENT_MILLISECONDS = 3000;
+const SLOW_STOP = 'Stopping. A checkpoint can take minutes; another Ctrl-C exits at once, without it.';
 
 function stopSignal(stopSeconds: number): AbortSignal {
   const stopper = new AbortController();
@@ -17,6 +19,7 @@ function stopSignal(stopSeconds: number): AbortSignal {
     if (stopper.signal.aborted) return;
     askedAt = performance.now();
     stopper.abort();
+    if (process.stderr.isTTY) setTimeout(() => console.error(SLOW_STOP), SILENT_MILLISECONDS);
     // Nothing is lost by leaving without a word: the lease runs out, and another worker goes on.
     setTimeout(() => process.exit(1), (stopSeconds + HAND_BACK_SECONDS) * 1000);
   };

@@ -67,7 +67,8 @@ export function readSettings(args: string[], trainerScript: string): WorkerSetti
     frozenSeconds: leaseSeconds() * 2,
     stallSeconds: numberVariable('VERBALAB_STALL_SECONDS', 1) ?? 300,
     checkpointSeconds: numberVariable('VERBALAB_CHECKPOINT_SECONDS', 0) ?? 300,
-    stopSeconds: numberVariable('VERBALAB_STOP_SECONDS', 0) ?? 25,
+    // A supervisor kills after 30 s. A person can wait for a large model, or press Ctrl-C again.
+    stopSeconds: numberVariable('VERBALAB_STOP_SECONDS', 0) ?? (process.stderr.isTTY ? 300 : 25),
     retrySeconds: numberVariable('VERBALAB_RETRY_SECONDS', 0) ?? 2,
     keepModelSeconds: numberVariable('VERBALAB_KEEP_MODEL_SECONDS', 0) ?? 300,
     trainerScript,

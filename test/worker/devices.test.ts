@@ -1,6 +1,6 @@
 import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { readSettings } from '../../apps/worker/settings.ts';
 import { SHORT_LEASE, useCluster } from '../support/cluster.ts';
 import type { Lab } from '../support/lab.ts';
@@ -125,4 +125,19 @@ test.for([
   ['--exit-when-idle', 'soon'],
 ])('%s %s is refused by name', (args) => {
   expect(() => readSettings(args, '')).toThrow(`${args[0]} must be`);
+});
+
+test.for([
+  { isTTY: false, given: undefined, seconds: 25 },
+  { isTTY: true, given: undefined, seconds: 300 },
+  { isTTY: true, given: '40', seconds: 40 },
+])('with a terminal $isTTY and the setting $given, a last checkpoint has $seconds s', (expected) => {
+  const { isTTY } = process.stderr;
+  process.stderr.isTTY = expected.isTTY;
+  vi.stubEnv('VERBALAB_STOP_SECONDS', expected.given);
+  onTestFinished(() => {
+    process.stderr.isTTY = isTTY;
+    vi.unstubAllEnvs();
+  });
+  expect(readSettings([], '').stopSeconds).toBe(expected.seconds);
 });

@@ -23,7 +23,12 @@ import { flaggedShare, lackOf, metricLabel } from '../../lib/reports/cells.ts';
 import { curveLabel, curveWarning, describeCurveBasis } from '../../lib/reports/curve-wording.ts';
 import { share } from '../../lib/reports/formats/grid.ts';
 import { briefValue } from '../../lib/reports/long-text.ts';
-import { mixedSignatures, remarksOn, scoreNamesOf } from '../../lib/reports/score-wording.ts';
+import {
+  mixedSignatures,
+  remarksOn,
+  scoreNamesOf,
+  validationNamesOf,
+} from '../../lib/reports/score-wording.ts';
 import { columns } from './output.ts';
 import { describeScorings } from './scorings.ts';
 
@@ -57,15 +62,27 @@ export function describeExperiments(experiments: Experiment[]): string {
   if (experiments.length === 0) return 'No experiments.';
   const names = distinguishing(experiments.map(({ spec }) => spec));
   const metrics = scoreNamesOf(experiments);
-  const rows = experiments.map(({ id, spec, status, provenance, scores, error, progress, waitingReason }) => [
-    id,
-    ...valuesOf(spec, names),
-    statusOf({ status, provenance }),
-    ...scoreRow(scores, metrics),
-    error?.message.slice(0, 100) ?? waitingReason ?? (progress ? describeProgress(progress) : ''),
-  ]);
+  const validated = validationNamesOf(experiments);
+  const rows = experiments.map(
+    ({ id, spec, scores, validation, error, progress, waitingReason, ...rest }) => [
+      id,
+      ...valuesOf(spec, names),
+      statusOf(rest),
+      ...scoreRow(scores, metrics),
+      ...scoreRow(validation, validated),
+      error?.message.slice(0, 100) ?? waitingReason ?? (progress ? describeProgress(progress) : ''),
+    ],
+  );
+  const headings = [
+    'id',
+    ...names,
+    'status',
+    ...metrics,
+    ...validated.map((name) => `validation.${name}`),
+    '',
+  ];
   return [
-    columns([['id', ...names, 'status', ...metrics, ''], ...rows]),
+    columns([headings, ...rows]),
     ...mixedSignatures(experiments).map((warning) => `warning: ${warning}`),
     ...experiments.flatMap(({ id, warnings }) => warnings.map((warning) => `warning: ${id}: ${warning}`)),
   ].join('\n');
@@ -127,7 +144,7 @@ function describeCurve({ scores, basis, keptEpoch }: Curves): string | null {
 
 export function describeExperiment(experiment: Experiment & { curves: Curves }): string {
   const { id, sweepId, error, spec, scores, attempts, provenance } = experiment;
-  const { subsets, training, curves, progress, waitingReason } = experiment;
+  const { subsets, validation, training, curves, progress, waitingReason } = experiment;
   const state = error?.message ?? waitingReason ?? (progress && describeProgress(progress));
   const { trainData, validationData, testData, endpoint, imported: _inTitle, ...versions } = provenance;
   const metrics = scoreNamesIn([scores]);
@@ -141,6 +158,7 @@ export function describeExperiment(experiment: Experiment & { curves: Curves }):
         subset.rows,
         ...scoreRow(subset.scores, metrics),
       ]),
+      ...(validation ? [['validation', null, ...scoreRow(validation, metrics)]] : []),
     ],
     'Scores in training': describeCurve(curves),
     Training:

@@ -25,6 +25,11 @@ export function scoreNamesOf(experiments: readonly Scored[]): ScoreName[] {
   ]);
 }
 
+/** The validation score that a list shows, so that nobody has to choose a setting by its test scores. */
+export function validationNamesOf(experiments: readonly Pick<Experiment, 'validation'>[]): ScoreName[] {
+  return experiments.some(({ validation }) => validation) ? ['bleu'] : [];
+}
+
 /** What a reader needs beside the figure. Empty for most of the five. */
 export function remarksOn(name: ScoreName, score: Score): string[] {
   const { interval, rows, rating } = score;

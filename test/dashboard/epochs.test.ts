@@ -86,4 +86,16 @@ describe.skipIf(!hasBrowser)('a real model that shares epochs and keeps the best
     expect(await field(page, 'Metric').inputValue()).toBe('loss');
     await expectAccessible(page);
   });
+
+  it('lists the validation score beside the test scores, in the terminal and on the page', async () => {
+    const bleu = long.validation.bleu.score.toFixed(2);
+    expect(bleu).not.toBe(long.scores.bleu.score.toFixed(2));
+    const [list, show] = await Promise.all([command('list', long.sweepId), command('show', long.id)]);
+    expect(list.stdout).toMatch(new RegExp(`meteor +validation.bleu\\n[^]*^${long.id} .* ${bleu}$`, 'm'));
+    expect(show.stdout).toMatch(new RegExp(`^ +validation +- +${bleu} `, 'm'));
+
+    const page = await site.visit(`/sweeps/${long.sweepId}/experiments`);
+    await sees(page, 'validation SacreBLEU');
+    expect(await page.locator('tbody tr').last().locator('td').last().innerText()).toBe(bleu);
+  });
 });

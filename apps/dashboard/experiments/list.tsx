@@ -8,7 +8,7 @@ import { formatScore, isCounted, isRating, type ScoreName } from '../../../lib/m
 import type { Score } from '../../../lib/metrics/scores.ts';
 import { counted, whole } from '../../../lib/platform/numbers.ts';
 import { lackOf, metricLabel } from '../../../lib/reports/cells.ts';
-import { mixedSignatures, scoreNamesOf } from '../../../lib/reports/score-wording.ts';
+import { mixedSignatures, scoreNamesOf, validationNamesOf } from '../../../lib/reports/score-wording.ts';
 import { addressOf } from '../data/address.ts';
 import { JobProgress } from '../parts/progress.tsx';
 import { Rows, type Column } from '../parts/rows.tsx';
@@ -19,7 +19,7 @@ interface ListProps<Item> {
   experiments: Item[];
   /** Left out for the experiments of several sweeps. */
   axes?: SettingName[];
-  /** Those after the status. Left out, they are the scores on the whole test set. */
+  /** Those after the status. Left out, they are the scores on the whole test set, and on validation. */
   columns?: Column<Item>[];
   /** The baseline and the system to offer for comparing. */
   pair?: string[];
@@ -84,10 +84,18 @@ export function scoreColumns(
   });
 }
 
+function validationColumns(experiments: Experiment[]): Column<Experiment>[] {
+  return validationNamesOf(experiments).map((metric) => ({
+    heading: `validation ${metricLabel(metric, experiments)}`,
+    kind: 'figure',
+    cell: ({ validation }) => validation?.[metric] && formatScore(metric, validation[metric].score),
+  }));
+}
+
 export function ExperimentList<Item extends Experiment>({
   experiments,
   axes,
-  columns = scoreColumns(experiments),
+  columns = [...scoreColumns(experiments), ...validationColumns(experiments)],
   pair = [],
 }: ListProps<Item>): ReactNode {
   const [picked, setPicked] = useState(pair);
